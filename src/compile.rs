@@ -2,16 +2,18 @@
 
 use crate::diagnostic::{Error, Result};
 use crate::driver::{Engine, Options, Stats, each_function};
-use crate::egraph::{self, Budget, Dataflow};
+use crate::egraph::{self, Budget, Dataflow, Saturation, Watch};
 use crate::emit::{self, Assembly};
+use crate::extract::Extraction;
 use crate::ir::{GlobalId, Linkage, Module};
 use crate::place::{Placed, place};
 use crate::prepare::prepare;
 use crate::rules::{Purpose, RuleSet};
 use crate::select::{Context, Selection, price};
 use crate::target::Target;
+use crate::watch::{Offers, Turn, Watcher};
 use crate::worklist::{Combiner, Dag, Order};
-use crate::{allocate, extract, legalize, schedule};
+use crate::{allocate, legalize, schedule};
 
 impl Module {
     /// Compiles the module to assembly text.
@@ -27,24 +29,34 @@ impl Module {
     pub fn compile(&self, target: &Target, options: &Options) -> Result<(String, Stats)> {
         let module = &*prepare(self, target)?;
         let is_emitted = |linkage| linkage != Linkage::AvailableExternally;
-        let (functions, mut stats) =
-            each_function(module, options, is_emitted, |id, stats| function(module, id, target, options, stats))?;
+        let (functions, mut stats) = each_function(module, options, is_emitted, |id, stats| {
+            function(module, id, target, options, stats, &mut ())
+        })?;
         let functions = functions.into_iter().map(|(_, assembly)| assembly).collect();
         Ok((stats.timed("emit", || emit::module(module, target, functions))?, stats))
     }
 }
 
-fn function(module: &Module, id: GlobalId, target: &Target, options: &Options, stats: &mut Stats) -> Result<Assembly> {
+pub(crate) fn function(
+    module: &Module,
+    id: GlobalId,
+    target: &Target,
+    options: &Options,
+    stats: &mut Stats,
+    watcher: &mut dyn Watcher,
+) -> Result<Assembly> {
     let name = module.globals[id].display_name();
     let legal = stats.timed("legalize", || legalize::legalize(module, id, target))?;
     let context = stats.timed("legalize", || Context::new(module, target, id, &legal));
     let mut stages = || {
         // Rules can leave a class whose earliest member the target cannot select. The input's own nodes never do.
-        let placed = select(&context, &name, &options.rules, options, stats).or_else(|_| {
+        let placed = select(&context, &name, &options.rules, options, stats, watcher).or_else(|_| {
             stats.note_exhausted("selectable rules", &name);
-            select(&context, &name, &RuleSet::default(), options, stats)
+            watcher.discard_turn();
+            select(&context, &name, &RuleSet::default(), options, stats, watcher)
         })?;
         let code = stats.timed("schedule", || schedule::schedule(target, placed))?;
+        watcher.scheduled(&context, &code);
         let allocated = stats
             .timed("allocate", || allocate::allocate(&context, code, options.allocator, cfg!(debug_assertions)))?;
         stats.timed("emit", || emit::function(&context, &allocated))
@@ -52,31 +64,53 @@ fn function(module: &Module, id: GlobalId, target: &Target, options: &Options, s
     stages().map_err(|error| Error::new(format!("in function @{name}: {error}")))
 }
 
-fn select(context: &Context<'_>, name: &str, rules: &RuleSet, options: &Options, stats: &mut Stats) -> Result<Placed> {
-    let flow = match options.engine {
-        Engine::Egraph => saturate(context, name, rules, &options.budget.saturation(Budget::default()), stats),
-        Engine::Worklist => combine(context, name, rules, options.order, stats),
+fn select(
+    context: &Context<'_>,
+    name: &str,
+    rules: &RuleSet,
+    options: &Options,
+    stats: &mut Stats,
+    watcher: &mut dyn Watcher,
+) -> Result<Placed> {
+    let (body, cfg, watch) = (&context.legal.body, &context.cfg, watcher.watch());
+    let (flow, saturation) = match options.engine {
+        Engine::Egraph => saturate(context, rules, &options.budget.saturation(Budget::default()), watch, stats),
+        Engine::Worklist => (combine(context, name, rules, options.order, stats), Saturation::default()),
     };
+    stats.note_saturation(name, rules, &saturation);
     (stats.egraph.nodes, stats.egraph.classes) = (flow.graph.ids(), flow.graph.classes().count());
 
-    let selection = stats.timed("match", || Selection::new(context, flow));
-    let extraction = stats.timed("extract", || match options.engine {
-        Engine::Egraph => {
-            extract::extract(selection.problem(), options.extract, &options.budget.extraction(Default::default()))
-        }
-        Engine::Worklist => selection.largest_first(),
+    let selection =
+        stats.timed("match", || Selection::new(context, flow, options.cost_model.as_deref(), watch.keeps_log));
+    let extraction = match options.engine {
+        Engine::Egraph => options.solve(selection.problem(), Default::default(), name, stats),
+        Engine::Worklist => stats.timed("extract", || selection.largest_first()),
+    };
+    let Extraction { solution, stats: extraction } = extraction.map_err(|infeasible| selection.explain(&infeasible))?;
+    stats.note_extraction(name, extraction);
+    watcher.turn(&Turn {
+        body,
+        cfg,
+        flow: selection.flow(),
+        saturation: &saturation,
+        offers: &selection,
+        solution: &solution,
     });
-    let extraction = extraction.map_err(|infeasible| selection.explain(&infeasible))?;
-    stats.note_extraction(name, extraction.stats);
-    stats.timed("place", move || place(context, selection.cover(&extraction.solution)))
+    stats.timed("place", move || place(context, selection.cover(&solution)))
 }
 
-fn saturate(context: &Context<'_>, name: &str, rules: &RuleSet, budget: &Budget, stats: &mut Stats) -> Dataflow {
+fn saturate(
+    context: &Context<'_>,
+    rules: &RuleSet,
+    budget: &Budget,
+    watch: Watch,
+    stats: &mut Stats,
+) -> (Dataflow, Saturation) {
     let mut flow = stats.timed("build", || Dataflow::new(&context.legal.body, &context.cfg, context));
     stats.egraph.built_nodes = flow.graph.ids();
-    let saturation = stats.timed("saturate", || egraph::saturate(&mut flow.graph, rules, Purpose::Compile, budget));
-    stats.note_saturation(name, rules, &saturation);
-    flow
+    let saturation =
+        stats.timed("saturate", || egraph::saturate(&mut flow.graph, rules, Purpose::Compile, budget, watch));
+    (flow, saturation)
 }
 
 fn combine(context: &Context<'_>, name: &str, rules: &RuleSet, order: Order, stats: &mut Stats) -> Dataflow {

@@ -1,10 +1,12 @@
 //! An optimizer and instruction selector for LLVM IR, built on e-graphs.
 //!
 //! Read a [`Module`], then [`optimize`](Module::optimize) it or [`compile`](Module::compile) it for a [`Target`].
-//! [`Options`] holds the [`RuleSet`], and says which engine applies it and how results are chosen.
+//! [`Options`] holds the [`RuleSet`], and says which engine applies it and how results are chosen. It also takes
+//! an [`Extractor`] and a [`CostModel`] of your own.
 
 // What every stage uses.
 mod arena;
+mod cost;
 mod diagnostic;
 mod files;
 mod ir;
@@ -39,14 +41,17 @@ mod opt;
 mod prove;
 mod simulate;
 mod structurize;
+mod study;
+mod watch;
 
 pub use allocate::Allocator;
 pub use budget::Budget;
 #[doc(hidden)]
 pub use cli::command_line;
+pub use cost::{CostModel, Instruction};
 pub use diagnostic::{Error, Source};
 pub use driver::{Engine, Options, Stats};
-pub use extract::Method;
+pub use extract::{Choice, Extractor, Method, Problem};
 pub use ir::Module;
 pub use rules::RuleSet;
 pub use target::Target;

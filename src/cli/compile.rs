@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use super::options::Shared;
 use crate::allocate::Allocator;
 use crate::diagnostic::{Result, Source};
+use crate::ir::Module;
 use crate::rules::Purpose;
 use crate::target::Target;
 
@@ -27,15 +28,16 @@ pub(super) fn load_target(name: &str) -> Result<Target> {
     if name.contains(['.', '/']) { Target::parse(&Source::read(Path::new(name))?) } else { Target::named(name) }
 }
 
+/// The target that is named, or else that of the module's triple, or else the host.
+pub(super) fn target_for(module: &Module, name: Option<&str>) -> Result<Target> {
+    let triple = module.triple.as_deref().filter(|triple| !triple.is_empty());
+    name.map_or_else(|| Target::for_triple(triple.unwrap_or(std::env::consts::ARCH)), load_target)
+}
+
 impl Compile {
     pub fn run(self) -> Result<ExitCode> {
         self.shared.run(Purpose::Compile, |module, options| {
-            let target = match &self.target {
-                Some(name) => load_target(name)?,
-                None => Target::for_triple(
-                    module.triple.as_deref().filter(|triple| !triple.is_empty()).unwrap_or(std::env::consts::ARCH),
-                )?,
-            };
+            let target = target_for(module, self.target.as_deref())?;
             options.allocator = self.allocator;
             module.compile(&target, options)
         })?;

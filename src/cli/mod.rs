@@ -1,8 +1,10 @@
 //! The command line. Each subcommand has a file, with its flags and its `run`.
 
+mod bench;
 mod check;
 mod compile;
 mod experiment;
+mod explain;
 mod extract;
 mod files;
 mod loops;
@@ -12,6 +14,7 @@ mod print;
 mod rules;
 mod run;
 mod structurize;
+mod study;
 mod targets;
 mod verify;
 
@@ -27,6 +30,7 @@ use crate::diagnostic::Result;
 enum Command {
     Compile(compile::Compile),
     Experiment(experiment::Experiment),
+    Explain(explain::Explain),
     Extract(extract::Extract),
     Opt(opt::Opt),
     Print(print::Print),
@@ -46,6 +50,7 @@ impl Command {
         match self {
             Self::Compile(command) => command.run(),
             Self::Experiment(command) => command.run(),
+            Self::Explain(command) => command.run(),
             Self::Extract(command) => command.run(),
             Self::Opt(command) => command.run(),
             Self::Print(command) => command.run(),

@@ -24,6 +24,16 @@ pub(super) struct Shared {
     /// How the worklist engine goes through a function
     #[arg(long, value_enum, default_value_t)]
     order: Order,
+    #[command(flatten)]
+    rewriting: Rewriting,
+    /// Write times, sizes, rule counts and costs to this file
+    #[arg(long, value_name = "FILE.json")]
+    stats: Option<PathBuf>,
+}
+
+/// The rules, and the work that goes into applying them.
+#[derive(clap::Args)]
+pub(super) struct Rewriting {
     /// How the e-graph engine chooses among equal ways to compute a function
     #[arg(long, value_enum, default_value_t)]
     extract: Method,
@@ -32,13 +42,17 @@ pub(super) struct Shared {
     budget: Budget,
     /// A rule file or a folder of them, in place of the standard set. Repeat it, and name `standard` to add to that set
     #[arg(long, value_name = "PATH")]
-    rules: Vec<PathBuf>,
-    /// Write times, sizes, rule counts and costs to this file
-    #[arg(long, value_name = "FILE.json")]
-    stats: Option<PathBuf>,
+    pub rules: Vec<PathBuf>,
     /// How many functions to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<std::num::NonZeroUsize>,
+}
+
+impl Rewriting {
+    pub fn options(&self, rules: RuleSet) -> Options {
+        let (extract, budget, jobs) = (self.extract, self.budget, self.jobs.map_or(0, Into::into));
+        Options { extract, budget, jobs, progress: true, ..Options::with_rules(rules) }
+    }
 }
 
 /// The rules that these paths name, or the standard set if there are none. With a purpose, the standard rules that
@@ -58,16 +72,8 @@ impl Shared {
         purpose: Purpose,
         work: impl FnOnce(&mut Module, &mut Options) -> Result<(String, Stats)>,
     ) -> Result<()> {
-        let jobs = self.jobs.map_or(0, Into::into);
-        let mut options = Options {
-            engine: self.engine,
-            order: self.order,
-            extract: self.extract,
-            budget: self.budget,
-            jobs,
-            progress: true,
-            ..Options::with_rules(load_rules(&self.rules, Some(purpose))?)
-        };
+        let rules = load_rules(&self.rewriting.rules, Some(purpose))?;
+        let mut options = Options { engine: self.engine, order: self.order, ..self.rewriting.options(rules) };
         let mut stats = Stats::default();
         let mut module = stats.timed("read", || Module::parse(&files::read(&self.input)?))?;
         let (text, later) = work(&mut module, &mut options)?;

@@ -2,12 +2,14 @@
 
 use std::process::ExitCode;
 
+use super::bench::Bench;
 use super::check::Check;
 use super::loops::Loops;
 use crate::diagnostic::Result;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Rules {
+    Bench(Bench),
     Check(Check),
     Loops(Loops),
 }
@@ -15,6 +17,7 @@ pub(super) enum Rules {
 impl Rules {
     pub fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Bench(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Loops(command) => command.run(),
         }

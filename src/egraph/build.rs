@@ -99,10 +99,20 @@ impl<G: Store> Dataflow<G> {
         self.classes[value].map(|class| self.graph.find(class))
     }
 
+    /// A value's class by the name that it had when the graph was built, which is that of the value's own node.
+    pub fn built(&self, value: Value) -> Option<Id> {
+        self.classes[value]
+    }
+
     /// The classes that the skeleton and the phis use, once for each use.
     pub fn roots(&self, body: &Body, cfg: &Cfg) -> Vec<Id> {
+        self.used_values(body, cfg).filter_map(|value| self.class(value)).collect()
+    }
+
+    /// The operands of the skeleton and the phis.
+    pub fn used_values(&self, body: &Body, cfg: &Cfg) -> impl Iterator<Item = Value> {
         let users = cfg.order.iter().flat_map(|&block| self.skeleton[block].iter().copied().chain(body.phis(block)));
-        users.flat_map(|user| &body.inst(user).args).filter_map(|&arg| self.class(arg)).collect()
+        users.flat_map(|user| body.inst(user).args.iter().copied())
     }
 
     /// The same function over another graph, to which `copy` adds each value's class.

@@ -77,9 +77,8 @@ fn propagate(cfg: &Cfg, loops: &Loops, odds: &Arena<Block, SmallVec<[f32; 2]>>) 
     const DEEPEST: usize = 12;
     let mut members = Arena::filled(Vec::new(), odds.len());
     for &block in &cfg.order {
-        let around = std::iter::successors(loops.innermost[block], |&inner| loops.outer[inner]);
         if loops.depth[block] as usize <= DEEPEST {
-            around.for_each(|header| members[header].push(block));
+            loops.around(block).for_each(|header| members[header].push(block));
         }
     }
     let mut trips = Arena::filled(1.0f32, odds.len());

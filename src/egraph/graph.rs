@@ -88,6 +88,11 @@ impl Graph {
         self.egraph.nodes().len()
     }
 
+    /// The node that an [`Id`] was made for, with its operands as they were named then.
+    pub fn original(&self, id: Id) -> &Node {
+        self.egraph.id_to_node(id)
+    }
+
     /// Each class by its one name, the oldest first.
     pub fn classes(&self) -> impl Iterator<Item = Id> + '_ {
         (0..self.ids()).map(Id::from).filter(|&class| self.find(class) == class)

@@ -7,6 +7,7 @@
 mod build;
 mod frequency;
 mod graph;
+mod log;
 mod memory;
 mod position;
 mod saturate;
@@ -14,5 +15,6 @@ mod saturate;
 pub(crate) use build::{Dataflow, Operation, Outside, Store};
 pub(crate) use frequency::{Frequencies, frequencies};
 pub(crate) use graph::Graph;
+pub(crate) use log::{Change, Log, Step};
 pub(crate) use position::{Earliest, Position};
-pub(crate) use saturate::{Budget, Saturation, saturate};
+pub(crate) use saturate::{Budget, Saturation, Watch, saturate};

@@ -3,6 +3,7 @@
 //! This stage knows nothing of IR or machines. Whatever it returns has been validated and costed anew, is no dearer
 //! than the greedy answer, and depends on nothing but the problem and the budget.
 
+mod custom;
 mod exact;
 mod frontier;
 mod graph;
@@ -23,10 +24,13 @@ mod tests;
 
 use std::ops::AddAssign;
 
+pub use custom::Extractor;
+pub(crate) use custom::extract_with;
 use graph::{Answer, Graph, Node, Picks};
 pub(crate) use munch::{Size, largest_first};
 use order::Order;
-pub use problem::*;
+pub(crate) use problem::{Access, Need, Solution};
+pub use problem::{Choice, Problem};
 pub(crate) use serialized::extract_serialized;
 
 use crate::arena::Arena;

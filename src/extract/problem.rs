@@ -6,14 +6,14 @@ use crate::arena::{Arena, key};
 
 key!(
     /// Something that may have to be computed: an e-class, or an e-class in one form.
-    pub Need
+    pub(crate) Need
 );
 key!(
     /// A memory access, which must not happen twice.
-    pub Access
+    pub(crate) Access
 );
 
-/// One way to meet a need.
+/// One way to meet a need of a [`Problem`].
 #[derive(Clone, Debug, Default)]
 pub struct Choice {
     /// Finite, and not negative.
@@ -26,8 +26,10 @@ pub struct Choice {
     pub(crate) folds: SmallVec<[Access; 2]>,
 }
 
-/// Asks for one choice for each root and, in turn, for each operand of a choice, such that they form no cycle and no
-/// access is owned or folded twice. The cost is the sum over the choices, each counted once.
+/// What extraction is asked. A need is a value that may have to be computed, in one form.
+///
+/// It asks for one choice for each root and, in turn, for each operand of a choice, such that they form no cycle and no
+/// memory access is made twice. The cost is the sum over the choices, each counted once.
 #[derive(Clone, Debug, Default)]
 pub struct Problem {
     /// A need with no choices cannot be met, and neither can a choice that has it as an operand.
@@ -38,8 +40,8 @@ pub struct Problem {
 
 /// An answer to a [`Problem`].
 #[derive(Clone, Debug, Default)]
-pub struct Solution {
+pub(crate) struct Solution {
     /// For each need that the roots reach, the index of its choice; for the others, nothing.
-    pub(crate) choices: Arena<Need, Option<u32>>,
-    pub(crate) cost: f64,
+    pub choices: Arena<Need, Option<u32>>,
+    pub cost: f64,
 }

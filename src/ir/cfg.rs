@@ -191,8 +191,12 @@ impl Loops {
         self.innermost[block] == Some(block)
     }
 
+    /// The headers of the loops that hold a block, the innermost first.
+    pub fn around(&self, block: Block) -> impl Iterator<Item = Block> {
+        std::iter::successors(self.innermost[block], |&inner| self.outer[inner])
+    }
+
     pub fn contains(&self, header: Block, block: Block) -> bool {
-        let around = std::iter::successors(self.innermost[block], |&inner| self.outer[inner]);
-        around.take_while(|&inner| self.depth[inner] >= self.depth[header]).any(|inner| inner == header)
+        self.around(block).take_while(|&inner| self.depth[inner] >= self.depth[header]).any(|inner| inner == header)
     }
 }

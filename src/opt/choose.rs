@@ -1,13 +1,14 @@
-//! Asks the extractor for the cheapest way to compute what a function's skeleton needs.
+//! States the choice among a function's forms as an extraction problem, and reads the solution.
 
-use super::cost::op_cost;
-use crate::arena::{Arena, Set};
-use crate::driver::Options;
+use super::cost::{cost_under, is_spelled};
+use crate::arena::{Arena, Key, Set};
+use crate::cost::CostModel;
 use crate::egraph::{Dataflow, Earliest};
-use crate::extract::{self, Choice, Need, Problem};
+use crate::extract::{Choice, Need, Problem, Solution};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Body, Flags, Value};
 use crate::term::{Id, Kind, Node, Terms};
+use crate::watch::Offers;
 
 /// How a class is computed.
 #[derive(Clone, Copy)]
@@ -44,68 +45,82 @@ impl<'a> Picks<'a> {
 }
 
 /// Costs that only break ties. What the function already has stays, but a constant is better than a leaf.
-const NEW_NODE: f64 = 0.25;
-const NO_FLAGS: f64 = 0.0625;
-const LEAF: f64 = 0.03125;
+const NEW_NODE: f64 = 0.0025;
+const NO_FLAGS: f64 = NEW_NODE / 4.0;
+const LEAF: f64 = NEW_NODE / 8.0;
 
 /// A node in the one spelling by which `written` knows it.
 pub(super) fn spelled(graph: &impl Terms, node: &Node) -> Node {
-    let mut node = Node { args: node.args.iter().map(|&arg| graph.find(arg)).collect(), anchor: None, ..*node };
-    if matches!(node.kind, Kind::Op(op) if op.commutes()) {
-        node.args[..2].sort_unstable();
-    }
-    node
+    Node { anchor: None, ..node.canonical(graph) }
 }
 
-/// `written` has the nodes that the function's instructions are.
-pub(super) fn choose<'a>(
-    body: &Body,
-    cfg: &Cfg,
-    flow: &'a Dataflow,
-    written: &Set<Node>,
-    options: &Options,
-) -> Option<(Picks<'a>, extract::Stats)> {
-    let graph = &flow.graph;
-    let mut needs = Needs { of_class: vec![None; graph.ids()], classes: Vec::new() };
-    let users = cfg.order.iter().flat_map(|&block| flow.skeleton[block].iter().copied().chain(body.phis(block)));
-    let used = users.flat_map(|user| &body.inst(user).args).filter(|&&arg| body.as_constant(arg).is_none());
-    let mut roots: Vec<Need> = used.filter_map(|&arg| Some(needs.of(flow.class(arg)?))).collect();
-    roots.sort_unstable();
-    roots.dedup();
+/// The ways to compute what the skeleton needs, as an extraction problem.
+pub(super) struct Menu<'a> {
+    problem: Problem,
+    needs: Needs,
+    /// What each choice stands for.
+    offers: Arena<Need, Vec<Pick<'a>>>,
+}
 
-    let earliest = Earliest::new(flow, cfg);
-    let mut problem = Problem { roots, ..Problem::default() };
-    let mut offers = Arena::<Need, Vec<Pick<'a>>>::default();
-    while let Some(&class) = needs.classes.get(offers.len()) {
-        let picks = candidates(body, cfg, flow, &earliest, class);
-        let choices = picks.iter().map(|&pick| {
-            let (cost, operands) = match pick {
-                Pick::Finer(ref finer) => (0.0, std::slice::from_ref(finer)),
-                Pick::Node(node @ &Node { kind: Kind::Op(op), .. }) => {
-                    let novelty = if written.contains(&spelled(graph, node)) { 0.0 } else { NEW_NODE };
-                    let loss = if node.flags == Flags::empty() { NO_FLAGS } else { 0.0 };
-                    (op_cost(op).unwrap_or_default() as f64 + novelty + loss, &node.args[..])
-                }
-                Pick::Node(node) => (if node.kind == Kind::Leaf { LEAF } else { 0.0 }, &[][..]),
-            };
-            Choice {
-                cost,
-                operands: operands.iter().map(|&arg| needs.of(graph.find(arg))).collect(),
-                ..Choice::default()
-            }
-        });
-        problem.needs.push(choices.collect());
-        offers.push(picks);
+impl<'a> Menu<'a> {
+    /// `written` has the nodes that the function's instructions are.
+    pub fn new(body: &Body, cfg: &Cfg, flow: &'a Dataflow, written: &Set<Node>, model: Option<&dyn CostModel>) -> Self {
+        let graph = &flow.graph;
+        let mut needs = Needs { of_class: vec![None; graph.ids()], classes: Vec::new() };
+        let used = flow.used_values(body, cfg).filter(|&value| body.as_constant(value).is_none());
+        let mut roots: Vec<Need> = used.filter_map(|value| Some(needs.of(flow.class(value)?))).collect();
+        roots.sort_unstable();
+        roots.dedup();
+
+        let earliest = Earliest::new(flow, cfg);
+        let mut problem = Problem { roots, ..Problem::default() };
+        let mut offers = Arena::<Need, Vec<Pick<'a>>>::default();
+        while let Some(&class) = needs.classes.get(offers.len()) {
+            let picks = candidates(body, cfg, flow, &earliest, class);
+            let choices = picks.iter().map(|&pick| {
+                let (cost, operands) = match pick {
+                    Pick::Finer(ref finer) => (0.0, std::slice::from_ref(finer)),
+                    Pick::Node(node @ &Node { kind: Kind::Op(op), .. }) => {
+                        let novelty = if written.contains(&spelled(graph, node)) { 0.0 } else { NEW_NODE };
+                        let loss = if node.flags == Flags::empty() { NO_FLAGS } else { 0.0 };
+                        (cost_under(op, model) + novelty + loss, &node.args[..])
+                    }
+                    Pick::Node(node) => (if node.kind == Kind::Leaf { LEAF } else { 0.0 }, &[][..]),
+                };
+                let operands = operands.iter().map(|&arg| needs.of(graph.find(arg))).collect();
+                Choice { cost, operands, ..Choice::default() }
+            });
+            problem.needs.push(choices.collect());
+            offers.push(picks);
+        }
+        Self { problem, needs, offers }
     }
 
-    // The next turn has another try, on a smaller graph, so a hard part is not worth the solver's time.
-    let budget = extract::Budget { bounding: 100_000, solving: 100_000, ..Default::default() };
-    let extraction = extract::extract(&problem, options.extract, &options.budget.extraction(budget)).ok()?;
-    let mut picks = vec![None; graph.ids()];
-    for ((need, choice), &class) in extraction.solution.choices.iter().zip(&needs.classes) {
-        picks[usize::from(class)] = choice.map(|index| offers[need][index as usize]);
+    pub fn picks(&self, solution: &Solution) -> Picks<'a> {
+        let mut picks = vec![None; self.needs.of_class.len()];
+        for ((need, choice), &class) in solution.choices.iter().zip(&self.needs.classes) {
+            picks[usize::from(class)] = choice.map(|index| self.offers[need][index as usize]);
+        }
+        Picks(picks)
     }
-    Some((Picks(picks), extraction.stats))
+}
+
+impl Offers for Menu<'_> {
+    fn problem(&self) -> &Problem {
+        &self.problem
+    }
+
+    fn subject(&self, need: Need) -> (Option<Id>, &str) {
+        (Some(self.needs.classes[need.index()]), "")
+    }
+
+    fn name(&self, _: Need, _: usize) -> Option<&str> {
+        None
+    }
+
+    fn covered(&self, need: Need, choice: usize) -> Vec<Node> {
+        if let Pick::Node(node) = self.offers[need][choice] { vec![node.clone()] } else { Vec::new() }
+    }
 }
 
 struct Needs {
@@ -117,7 +132,7 @@ impl Needs {
     fn of(&mut self, class: Id) -> Need {
         *self.of_class[usize::from(class)].get_or_insert_with(|| {
             self.classes.push(class);
-            crate::arena::Key::new(self.classes.len() - 1)
+            Need::new(self.classes.len() - 1)
         })
     }
 }
@@ -135,7 +150,7 @@ fn candidates<'a>(body: &Body, cfg: &Cfg, flow: &'a Dataflow, earliest: &Earlies
     let place = earliest.of(class);
     let is_ready = |other: Id| graph.find(other) != class && earliest.of(other).reaches(place, cfg);
     let members = graph.nodes(class).iter().filter(|node| {
-        !matches!(node.kind, Kind::Op(op) if op_cost(op).is_none())
+        !matches!(node.kind, Kind::Op(op) if !is_spelled(op))
             && node.anchor.is_none_or(|anchor| flow.available[anchor].reaches(place, cfg))
             && node.args.iter().all(|&arg| is_ready(arg))
     });

@@ -1,13 +1,14 @@
 //! The cost of IR: first the number of instructions, and then which of two forms is the more canonical.
 
+use crate::cost::{CostModel, Instruction};
 use crate::ir::{Body, Module, Op, Opcode};
 use crate::term::{Kind, Node};
 
 /// What one instruction costs. The differences between operations are small beside it.
-pub(crate) const INSTRUCTION: u64 = 100;
+const INSTRUCTION: u64 = 100;
 
 /// An operation that LLVM cannot spell has no cost.
-pub(crate) fn op_cost(op: Op) -> Option<u64> {
+fn op_cost(op: Op) -> Option<u64> {
     use Op::*;
     let extra = match op {
         UMulHigh | SMulHigh => return None,
@@ -28,12 +29,24 @@ pub(crate) fn op_cost(op: Op) -> Option<u64> {
     Some(INSTRUCTION + extra)
 }
 
+/// Whether LLVM has an instruction or an intrinsic for it.
+pub(super) fn is_spelled(op: Op) -> bool {
+    op_cost(op).is_some()
+}
+
 pub(crate) fn price(node: &Node) -> Option<u64> {
     if let Kind::Op(op) = node.kind { op_cost(op) } else { None }
 }
 
-pub(crate) fn body_cost(module: &Module, body: &Body) -> u64 {
+/// What an operation that LLVM can spell costs, in instructions.
+pub(crate) fn cost_under(op: Op, model: Option<&dyn CostModel>) -> f64 {
+    let usual_cost = op_cost(op).unwrap_or(INSTRUCTION) as f64 / INSTRUCTION as f64;
+    Instruction { name: op.name(), usual_cost, frequency: 1.0, bytes: 0, latency: 0 }.cost_under(model)
+}
+
+/// In instructions. What is no operation of the rule language costs 1.
+pub(crate) fn body_cost(module: &Module, body: &Body, model: Option<&dyn CostModel>) -> f64 {
     let insts = body.blocks.values().flat_map(|block| &block.insts).map(|&value| body.inst(value));
-    let costs = insts.filter(|inst| !matches!(inst.opcode, Opcode::Debug(_)));
-    costs.map(|inst| module.as_op(body, inst).and_then(|(op, ..)| op_cost(op)).unwrap_or(INSTRUCTION)).sum()
+    let insts = insts.filter(|inst| !matches!(inst.opcode, Opcode::Debug(_)));
+    insts.map(|inst| module.as_op(body, inst).map_or(1.0, |(op, ..)| cost_under(op, model))).sum()
 }

@@ -1,43 +1,35 @@
 //! The worklist engine: rewrites a body's dataflow in place, and writes back what is left.
 
+use super::Job;
 use super::choose::Picks;
-use super::context::Context;
 use super::cost::price;
-use super::saturation::{Surroundings, floating_nodes, offer_numbers_for_undef, write_back};
-use crate::driver::{Options, Stats};
-use crate::egraph::Dataflow;
+use super::dataflow::{build, floating_nodes, write_back};
 use crate::ir::Body;
-use crate::ir::cfg::Cfg;
 use crate::rules::Purpose;
 use crate::term::Terms;
 use crate::worklist::{Combiner, Dag};
 
-/// Returns the new body, unless nothing has changed.
-pub(super) fn combine(
-    context: Context<'_>,
-    body: &Body,
-    options: &Options,
-    name: &str,
-    stats: &mut Stats,
-) -> Option<Body> {
-    let cfg = Cfg::new(body);
-    let mut flow = stats.timed("build", || Dataflow::<Dag>::build(body, &cfg, &Surroundings(context, body)));
-    offer_numbers_for_undef(body, &mut flow);
-    stats.egraph.built_nodes += flow.graph.len();
-    let (rules, order) = (&options.rules, options.order);
-    let combiner = Combiner { rules, purpose: Purpose::Opt, order, price: &|node, _| price(node) };
-    let (flow, report) = stats.timed("combine", || combiner.rewrite(body, &cfg, flow));
-    stats.note_combination(name, rules, &report);
-    stats.egraph.nodes += flow.graph.ids();
-    stats.egraph.classes += flow.graph.ids();
+impl Job<'_> {
+    /// Returns the new body, unless nothing has changed.
+    pub(super) fn rewrite_in_place(&mut self, body: &Body) -> Option<Body> {
+        let Self { context, name, options, ref mut stats, .. } = *self;
+        let (cfg, flow) = stats.timed("build", || build::<Dag>(context, body));
+        stats.egraph.built_nodes += flow.graph.len();
+        let (rules, order) = (&options.rules, options.order);
+        let combiner = Combiner { rules, purpose: Purpose::Opt, order, price: &|node, _| price(node) };
+        let (flow, report) = stats.timed("combine", || combiner.rewrite(body, &cfg, flow));
+        stats.note_combination(name, rules, &report);
+        stats.egraph.nodes += flow.graph.ids();
+        stats.egraph.classes += flow.graph.ids();
 
-    let mut floating = floating_nodes(context, body, &flow);
-    // Attributes may make poison, so an instruction that has them must not pass for a like node that replaced it.
-    for (&value, own) in &mut floating {
-        let is_replaced = flow.class(value).is_some_and(|class| flow.graph.nodes(class)[0].anchor != Some(value));
-        if is_replaced && context.operation(body, value).is_some_and(|operation| operation.is_unique) {
-            own.anchor = Some(value);
+        let mut floating = floating_nodes(context, body, &flow);
+        // Attributes may make poison, so an instruction that has them must not pass for a like node that replaced it.
+        for (&value, own) in &mut floating {
+            let is_replaced = flow.class(value).is_some_and(|class| flow.graph.nodes(class)[0].anchor != Some(value));
+            if is_replaced && context.operation(body, value).is_some_and(|operation| operation.is_unique) {
+                own.anchor = Some(value);
+            }
         }
+        write_back(body, &cfg, &flow, &Picks::only_members(body, &cfg, &flow), &floating, stats)
     }
-    write_back(body, &cfg, &flow, &Picks::only_members(body, &cfg, &flow), &floating, stats)
 }

@@ -6,6 +6,7 @@
 mod choose;
 mod context;
 mod cost;
+mod dataflow;
 mod in_place;
 mod passes;
 mod rebuild;
@@ -14,21 +15,23 @@ mod substitution;
 
 use context::Context;
 pub(crate) use context::constant_of;
-use cost::body_cost;
-pub(crate) use cost::price;
+pub(crate) use cost::{body_cost, cost_under, price};
 pub(crate) use rebuild::instruction;
 
 use crate::diagnostic::Result;
 use crate::driver::{Engine, Options, Stats, each_function};
 use crate::ir::{Body, GlobalId, GlobalKind, Module};
+use crate::watch::Watcher;
 
 /// How many turns the engine has at one function.
 const MOST_TURNS: usize = 8;
+/// A smaller fall in the cost is an error of rounding.
+const LEAST_GAIN: f64 = 1e-4;
 
 impl Module {
     /// Optimizes each function.
     pub fn optimize(&mut self, options: &Options) -> Result<Stats> {
-        let optimize = |id, stats: &mut Stats| Ok(optimize_function(self, id, options, stats));
+        let optimize = |id, stats: &mut Stats| Ok(function(self, id, options, stats, &mut ()));
         let (bodies, stats) = each_function(self, options, |_| true, optimize)?;
         for (id, body) in bodies {
             if let GlobalKind::Function(function) = &mut self.globals[id].kind {
@@ -39,19 +42,20 @@ impl Module {
     }
 }
 
-fn optimize_function(module: &Module, id: GlobalId, options: &Options, stats: &mut Stats) -> Body {
+pub(crate) fn function(
+    module: &Module,
+    id: GlobalId,
+    options: &Options,
+    stats: &mut Stats,
+    watcher: &mut dyn Watcher,
+) -> Body {
     let name = module.globals[id].display_name();
     let function = module.globals[id].as_function().expect("only functions are optimized");
     let mut body = function.body.clone().expect("only definitions are optimized");
     if ["optnone", "naked"].iter().any(|attribute| module.attribute(&function.attributes, attribute).is_some()) {
         return body;
     }
-    let context = Context { module, function };
-    let engine = |body: &Body, stats: &mut Stats| match options.engine {
-        Engine::Egraph => saturation::combine(context, body, options, &name, stats),
-        Engine::Worklist => in_place::combine(context, body, options, &name, stats),
-    };
-    improve(context, &mut body, stats, engine);
+    Job { context: Context { module, function }, name: &name, options, stats, watcher }.improve(&mut body);
     if cfg!(debug_assertions)
         && let Err(error) = module.verify_body(&function.signature, &body)
     {
@@ -60,29 +64,40 @@ fn optimize_function(module: &Module, id: GlobalId, options: &Options, stats: &m
     body
 }
 
-/// Lets an engine and the passes take turns. The engine gives a new body, unless it finds nothing to change.
-fn improve(
-    context: Context<'_>,
-    body: &mut Body,
-    stats: &mut Stats,
-    engine: impl Fn(&Body, &mut Stats) -> Option<Body>,
-) {
-    stats.timed("clean up", || passes::clean_up(context, body));
-    let mut cost = body_cost(context.module, body);
-    for _ in 0..MOST_TURNS {
-        let combined = engine(body, stats);
-        let has_changed = combined.is_some();
-        let mut next = combined.unwrap_or_else(|| body.clone());
-        stats.timed("clean up", || {
-            if passes::simplify_bits(context, &mut next) || has_changed {
-                passes::clean_up(context, &mut next);
+/// The work on one function.
+struct Job<'a> {
+    context: Context<'a>,
+    name: &'a str,
+    options: &'a Options,
+    stats: &'a mut Stats,
+    watcher: &'a mut dyn Watcher,
+}
+
+impl Job<'_> {
+    /// Lets the engine and the passes take turns.
+    fn improve(&mut self, body: &mut Body) {
+        let (context, model) = (self.context, self.options.cost_model.as_deref());
+        self.stats.timed("clean up", || passes::clean_up(context, body));
+        let mut cost = body_cost(context.module, body, model);
+        for _ in 0..MOST_TURNS {
+            let combined = match self.options.engine {
+                Engine::Egraph => self.saturate(body),
+                Engine::Worklist => self.rewrite_in_place(body),
+            };
+            let has_changed = combined.is_some();
+            let mut next = combined.unwrap_or_else(|| body.clone());
+            self.stats.timed("clean up", || {
+                if passes::simplify_bits(context, &mut next) || has_changed {
+                    passes::clean_up(context, &mut next);
+                }
+            });
+            let next_cost = body_cost(context.module, &next, model);
+            if next_cost > cost - LEAST_GAIN {
+                self.watcher.discard_turn();
+                break;
             }
-        });
-        let next_cost = body_cost(context.module, &next);
-        if next_cost >= cost {
-            break;
+            (*body, cost) = (next, next_cost);
         }
-        (*body, cost) = (next, next_cost);
+        self.stats.timed("clean up", || passes::infer_flags(context, body));
     }
-    stats.timed("clean up", || passes::infer_flags(context, body));
 }

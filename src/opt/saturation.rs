@@ -1,121 +1,50 @@
 //! The e-graph engine: saturates a body, extracts the cheapest form of it, and writes that back.
 
-use super::choose::{Picks, choose, spelled};
-use super::context::Context;
-use super::rebuild::rebuild;
-use crate::arena::{Map, Set};
-use crate::driver::{Options, Stats};
-use crate::egraph::{Budget, Dataflow, Operation, Outside, Store, saturate};
-use crate::ir::cfg::Cfg;
-use crate::ir::{Body, Constant, Value};
+use super::Job;
+use super::choose::Menu;
+use super::dataflow::{build, floating_nodes, write_back};
+use crate::arena::Set;
+use crate::egraph::{Budget, Graph, saturate};
+use crate::extract::{self, Extraction};
+use crate::ir::Body;
 use crate::rules::Purpose;
-use crate::term::{Facts, Id, Kind, Node, Scalar, Terms, Ty};
+use crate::term::{Kind, Node, Terms};
+use crate::watch::{Offers, Turn};
 
 /// What exploring adds grows much faster than the function does, so it is for those with at most this many operations.
 const SMALL: usize = 20;
 const EXPLORING: Budget = Budget { rounds: 10, nodes: (3, 500), search: (2000, 200_000), explores: true };
 const SIMPLIFYING: Budget = Budget { rounds: 4, nodes: (2, 100), search: (1000, 50_000), explores: false };
 
-pub(super) struct Surroundings<'a>(pub Context<'a>, pub &'a Body);
+impl Job<'_> {
+    /// Returns the new body, unless the old one is the cheapest.
+    pub(super) fn saturate(&mut self, body: &Body) -> Option<Body> {
+        let Self { context, name, options, ref mut stats, ref mut watcher } = *self;
+        let (cfg, mut flow) = stats.timed("build", || build::<Graph>(context, body));
+        stats.egraph.built_nodes += flow.graph.ids();
+        let operations = flow.graph.classes().filter(|&class| matches!(flow.graph.nodes(class)[0].kind, Kind::Op(_)));
+        let budget = options.budget.saturation(if operations.count() <= SMALL { EXPLORING } else { SIMPLIFYING });
+        let saturation = stats
+            .timed("saturate", || saturate(&mut flow.graph, &options.rules, Purpose::Opt, &budget, watcher.watch()));
+        stats.note_saturation(name, &options.rules, &saturation);
+        stats.egraph.nodes += flow.graph.ids();
+        stats.egraph.classes += flow.graph.classes().count();
 
-impl Outside for Surroundings<'_> {
-    fn node(&self, _: Value) -> Option<Node> {
-        None
-    }
-
-    fn describe(&self, value: Value, facts: &mut Facts) {
-        facts.learn(&self.0.promised_facts(self.1, value));
-    }
-
-    fn operation(&self, body: &Body, value: Value) -> Option<Operation> {
-        self.0.operation(body, value)
-    }
-
-    fn wants_loads(&self) -> bool {
-        false
-    }
-}
-
-/// Returns the new body, unless the old one is the cheapest.
-pub(super) fn combine(
-    context: Context<'_>,
-    body: &Body,
-    options: &Options,
-    name: &str,
-    stats: &mut Stats,
-) -> Option<Body> {
-    let cfg = Cfg::new(body);
-    let mut flow = stats.timed("build", || Dataflow::new(body, &cfg, &Surroundings(context, body)));
-    offer_numbers_for_undef(body, &mut flow);
-    stats.egraph.built_nodes += flow.graph.ids();
-    let operations = flow.graph.classes().filter(|&class| matches!(flow.graph.nodes(class)[0].kind, Kind::Op(_)));
-    let budget = options.budget.saturation(if operations.count() <= SMALL { EXPLORING } else { SIMPLIFYING });
-    let saturation = stats.timed("saturate", || saturate(&mut flow.graph, &options.rules, Purpose::Opt, &budget));
-    stats.note_saturation(name, &options.rules, &saturation);
-    stats.egraph.nodes += flow.graph.ids();
-    stats.egraph.classes += flow.graph.classes().count();
-
-    let floating = floating_nodes(context, body, &flow);
-    let written: Set<Node> = floating.values().cloned().collect();
-    let (picks, extraction) = stats.timed("extract", || choose(body, &cfg, &flow, &written, options))?;
-    stats.note_extraction(name, extraction);
-    write_back(body, &cfg, &flow, &picks, &floating, stats)
-}
-
-/// The body that computes the picks, unless that is the old one.
-pub(super) fn write_back(
-    body: &Body,
-    cfg: &Cfg,
-    flow: &Dataflow,
-    picks: &Picks<'_>,
-    floating: &Map<Value, Node>,
-    stats: &mut Stats,
-) -> Option<Body> {
-    let is_kept = |(&value, own): (&Value, &Node)| {
-        let pick = flow.class(value).and_then(|class| picks.get(&flow.graph, class));
-        pick.is_some_and(|(_, node)| spelled(&flow.graph, node) == *own)
-    };
-    (!floating.iter().all(is_kept)).then(|| {
-        let mut body = body.clone();
-        stats.timed("rebuild", || rebuild(&mut body, cfg, flow, picks, floating));
-        body
-    })
-}
-
-/// The node of each instruction that the graph computes.
-pub(super) fn floating_nodes(context: Context<'_>, body: &Body, flow: &Dataflow) -> Map<Value, Node> {
-    let mut floating = Map::default();
-    for (block, data) in body.blocks.iter() {
-        let mut ordered = flow.skeleton[block].iter().peekable();
-        for &value in data.insts.iter().filter(|value| ordered.next_if_eq(value).is_none()) {
-            if let Some(Operation { op, flags, args, .. }) = context.operation(body, value) {
-                let args = args.iter().map(|&arg| flow.class(arg).expect("an operand has a class"));
-                floating.insert(value, spelled(&flow.graph, &Node::op(op, flags, Ty::of(body.ty(value)), args)));
-            }
-        }
-    }
-    floating
-}
-
-/// Lets patterns take `undef` for zero, and the `undef` lanes of a vector for another of its lanes.
-pub(super) fn offer_numbers_for_undef(body: &Body, flow: &mut Dataflow<impl Store>) {
-    for value in body.values.keys() {
-        let (Some(constant), Some(class)) = (body.as_constant(value), flow.class(value)) else { continue };
-        let ty = flow.graph.facts(class).ty;
-        if ty.scalar == Scalar::Opaque || flow.graph.nodes(class)[0].kind != Kind::Leaf {
-            continue;
-        }
-        let number = |lane: &Constant| if let Constant::Bits(bits) = lane { Some(*bits) } else { None };
-        let is_simple = |lane: &Constant| matches!(lane, Constant::Bits(_) | Constant::Undef | Constant::Poison);
-        let lanes = match constant {
-            Constant::Undef => vec![Some(0)],
-            Constant::Aggregate(lanes) if lanes.iter().all(is_simple) => {
-                let filler = lanes.iter().find_map(number).or(Some(0));
-                lanes.iter().map(|lane| number(lane).or(filler)).collect()
-            }
-            _ => continue,
-        };
-        let finer: Id = flow.graph.add_lanes(ty, &lanes);
-        flow.graph.refine(class, finer);
+        let floating = floating_nodes(context, body, &flow);
+        let written: Set<Node> = floating.values().cloned().collect();
+        let menu = stats.timed("extract", || Menu::new(body, &cfg, &flow, &written, options.cost_model.as_deref()));
+        // The next turn has another try, on a smaller graph, so a hard part is not worth the solver's time.
+        let usual = extract::Budget { bounding: 100_000, solving: 100_000, ..Default::default() };
+        let Extraction { solution, stats: extraction } = options.solve(menu.problem(), usual, name, stats).ok()?;
+        stats.note_extraction(name, extraction);
+        watcher.turn(&Turn {
+            body,
+            cfg: &cfg,
+            flow: &flow,
+            saturation: &saturation,
+            offers: &menu,
+            solution: &solution,
+        });
+        write_back(body, &cfg, &flow, &menu.picks(&solution), &floating, stats)
     }
 }

@@ -69,7 +69,7 @@ fn loops_with_calls(context: &Context<'_>, cover: &Cover) -> Arena<Block, bool> 
     let mut has_call = Arena::filled(false, cover.skeleton.len());
     let calls = |&id: &InstId| cover.insts[id].described(context.target).is_some_and(|instruction| instruction.calls);
     for &block in context.cfg.order.iter().filter(|&&block| cover.skeleton[block].iter().any(calls)) {
-        for header in std::iter::successors(context.loops.innermost[block], |&inner| context.loops.outer[inner]) {
+        for header in context.loops.around(block) {
             if std::mem::replace(&mut has_call[header], true) {
                 break;
             }

@@ -4,6 +4,7 @@
 //! Neither a limit of the encoding nor one of the
 //! solver is ever taken for a proof, and a counterexample is given only where the encoding is exact.
 
+mod abstraction;
 mod calls;
 mod floats;
 mod formula;

@@ -3,6 +3,7 @@
 //! Solvers are poor at such alternation over bit-vectors. So this guesses how the source should answer the target's
 //! choices, as terms, and learns a new answer from each case that the ones so far do not cover.
 
+use super::abstraction::abstraction;
 use super::formula::{Choice, Formula, Head, Reach, Side, Sort, Term};
 use super::run::Lane;
 use super::solver::{Answer, Solver};
@@ -84,6 +85,11 @@ impl Problem<'_> {
             let culprit = values[..holds.len()].iter().position(|&value| f.as_bool(value) == Some(false));
             Outcome::Broken(group[culprit.unwrap_or(0)], values[holds.len()..report.len()].to_vec())
         };
+        if let Some(coarse) = abstraction(f, uncovered)
+            && let Answer::Unsatisfiable = solver.satisfy(f, coarse, &[])?
+        {
+            return Ok(Outcome::Holds);
+        }
         // Most obligations hold, and the solver is quicker when no values are wanted.
         match solver.satisfy(f, uncovered, &[])? {
             Answer::Unsatisfiable => return Ok(Outcome::Holds),

@@ -8,39 +8,13 @@ use smallvec::smallvec;
 
 use super::*;
 use crate::ir::{Effect, FloatKind, Value};
-use crate::term::{Facts, Lanes, Node, Scalar, Ty, float_literal, fold_lanes, mask};
+use crate::term::{Facts, Forest, Lanes, Node, Scalar, Ty, float_literal, fold_lanes, mask};
 
-/// A forest with one node in each class. A leaf takes either of two values at each use, as a partly `undef` one does.
+/// Expressions whose leaves take either of two values at each use, as partly `undef` ones do.
 #[derive(Default)]
-struct Forest(Vec<(Node, Facts, [Lanes; 2])>);
-
-impl Terms for Forest {
-    fn find(&self, class: Id) -> Id {
-        class
-    }
-
-    fn nodes(&self, class: Id) -> &[Node] {
-        std::slice::from_ref(&self.0[usize::from(class)].0)
-    }
-
-    fn facts(&self, class: Id) -> &Facts {
-        &self.0[usize::from(class)].1
-    }
-
-    fn refinements(&self, _: Id) -> &[Id] {
-        &[]
-    }
-
-    fn has_one_use(&self, _: Id) -> bool {
-        true
-    }
-
-    fn add(&mut self, node: Node) -> Id {
-        let facts = node.as_constant().map_or(Facts::unknown(node.ty), |bits| Facts::of_constant(node.ty, bits));
-        let lanes: Lanes = smallvec![node.as_constant()];
-        self.0.push((node, facts, [lanes.clone(), lanes]));
-        (self.0.len() - 1).into()
-    }
+struct World {
+    forest: Forest,
+    leaves: Map<Id, [Lanes; 2]>,
 }
 
 enum Stop {
@@ -49,16 +23,22 @@ enum Stop {
     Open,
 }
 
-impl Forest {
+impl World {
+    fn values(&self, class: Id) -> [Lanes; 2] {
+        let lanes: Lanes = smallvec![self.forest.nodes(class)[0].as_constant()];
+        self.leaves.get(&class).cloned().unwrap_or([lanes.clone(), lanes])
+    }
+
     /// Each use of a leaf with two values takes a bit of `choices`.
     fn evaluate(&self, class: Id, choices: &mut impl FnMut() -> usize) -> Result<Lanes, Stop> {
-        let (node, _, values) = &self.0[usize::from(class)];
+        let node = &self.forest.nodes(class)[0];
         let Kind::Op(op) = node.kind else {
+            let values = self.values(class);
             return Ok(values[if values[0] == values[1] { 0 } else { choices() }].clone());
         };
         let mut args =
             node.args.iter().map(|&arg| self.evaluate(arg, choices).map(Some)).collect::<Result<Vec<_>, _>>()?;
-        let operand = self.facts(node.args[usize::from(op == Op::Select)]).ty;
+        let operand = self.forest.facts(node.args[usize::from(op == Op::Select)]).ty;
         if op.effect() != Effect::Traps {
             return fold_lanes(op, node.flags, node.ty, operand, &args).ok_or(Stop::Open);
         }
@@ -100,7 +80,7 @@ impl Forest {
 struct Trial<'a> {
     pattern: &'a Pattern,
     random: &'a mut TestRng,
-    forest: Forest,
+    world: World,
     scalars: Vec<Option<Scalar>>,
     vars: Vec<Option<Id>>,
 }
@@ -161,8 +141,9 @@ impl Trial<'_> {
         let mut facts = Facts::of_lanes(ty, possible.map(|&bits| Facts::of_constant(ty, bits)));
         facts.never_poison = values.iter().flatten().all(Option::is_some);
         facts.never_undef = values[0] == values[1];
-        self.forest.0.push((Node::new(Kind::Leaf, ty), facts, values));
-        (self.forest.0.len() - 1).into()
+        let leaf = self.world.forest.add_with(Node::new(Kind::Leaf, ty), facts);
+        self.world.leaves.insert(leaf, values);
+        leaf
     }
 
     fn build(&mut self, term: &Term) -> Option<Id> {
@@ -171,20 +152,21 @@ impl Trial<'_> {
             &TermKind::Var(var) => {
                 if self.vars[var].is_none() {
                     let constant = Node::constant(ty, self.number(ty));
-                    self.vars[var] = Some(if term.is_constant { self.forest.add(constant) } else { self.leaf(ty) });
+                    self.vars[var] =
+                        Some(if term.is_constant { self.world.forest.add(constant) } else { self.leaf(ty) });
                 }
                 return self.vars[var];
             }
             &TermKind::Op(op, flags, ref args) => {
                 let args = args.iter().map(|arg| self.build(arg)).collect::<Option<Vec<_>>>()?;
-                is_well_typed(op, self.forest.facts(args[0]).ty, ty).then_some(())?;
+                is_well_typed(op, self.world.forest.facts(args[0]).ty, ty).then_some(())?;
                 Node { anchor: (op.effect() == Effect::Traps).then(Value::default), ..Node::op(op, flags, ty, args) }
             }
             TermKind::Poison => Node::new(Kind::Poison, ty),
             _ => Node::constant(ty, term.number(ty.scalar)?),
         };
-        let shared = self.forest.0.iter().position(|entry| entry.0 == node).map(Id::from);
-        Some(shared.unwrap_or_else(|| self.forest.add(node)))
+        let forest = &mut self.world.forest;
+        Some(forest.lookup(&node).unwrap_or_else(|| forest.add(node)))
     }
 }
 
@@ -192,24 +174,25 @@ impl Trial<'_> {
 fn try_once(rule: &Rule, random: &mut TestRng) -> Result<usize, String> {
     let pattern = &rule.pattern;
     let (scalars, vars) = (vec![None; pattern.scalars.len()], vec![None; pattern.vars.len()]);
-    let mut trial = Trial { pattern, random, forest: Forest::default(), scalars, vars };
+    let mut trial = Trial { pattern, random, world: World::default(), scalars, vars };
     let Some(root) = trial.build(&pattern.root) else { return Ok(0) };
-    let (mut forest, mut matches, mut applied) = (trial.forest, Vec::new(), 0);
-    pattern.search_class(&forest, root, &mut 1000, &mut |found| matches.push(found.clone()));
+    let (mut world, mut matches, mut applied) = (trial.world, Vec::new(), 0);
+    pattern.search_class(&world.forest, root, &mut 1000, &mut |found| matches.push(found.clone()));
     for found in matches {
-        let Some(result) = pattern.instantiate(&rule.result, &mut forest, &found) else { continue };
+        let Some(result) = pattern.instantiate(&rule.result, &mut world.forest, &found) else { continue };
         applied += 1;
-        let fault = match forest.refines(root, result) {
+        let fault = match world.refines(root, result) {
             false => "its result does not refine its pattern",
-            true if rule.is_equality && found.is_exact && !forest.refines(result, root) => "it is no equality",
+            true if rule.is_equality && found.is_exact && !world.refines(result, root) => "it is no equality",
             true => continue,
         };
         let values = pattern.vars.iter().enumerate().map(|(index, var)| {
-            let (node, _, [a, b]) = &forest.0[usize::from(pattern.class_of(index, &found))];
+            let class = pattern.class_of(index, &found);
+            let [a, b] = world.values(class);
             format!(
                 "{}:{} = {a:?}{}",
                 var.name,
-                node.ty.scalar,
+                world.forest.facts(class).ty.scalar,
                 if a == b { String::new() } else { format!(" or {b:?}") }
             )
         });

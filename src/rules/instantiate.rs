@@ -46,9 +46,11 @@ impl Pattern {
     }
 
     pub(super) fn guards_hold(&self, graph: &impl Terms, found: &Match) -> bool {
-        self.guards.iter().all(|guard| {
-            (0..self.distinct_lanes(graph, found)).all(|lane| self.evaluate(guard, graph, found, lane) == Some(1))
-        })
+        self.guards.iter().all(|guard| self.holds(guard, graph, found))
+    }
+
+    pub fn holds(&self, guard: &Term, graph: &impl Terms, found: &Match) -> bool {
+        (0..self.distinct_lanes(graph, found)).all(|lane| self.evaluate(guard, graph, found, lane) == Some(1))
     }
 
     /// One lane of a constant term, unless that is poison or undefined.

@@ -125,6 +125,16 @@ impl Match {
     }
 }
 
+/// What one term of a pattern matched.
+pub(crate) struct Binding<'a> {
+    pub term: &'a Term,
+    /// By its index among the bindings.
+    pub parent: Option<usize>,
+    pub class: Id,
+    /// The operation or the constant, which is in the class or in one that refines it. A variable has none.
+    pub node: Option<&'a Node>,
+}
+
 /// A node that patterns are tried on, with the kinds of node that its first two operands hold.
 pub(crate) struct Site<'a> {
     class: Id,
@@ -155,6 +165,33 @@ impl Pattern {
     /// The class that a variable matched.
     pub fn class_of(&self, var: usize, found: &Match) -> Id {
         found.registers[self.program.vars[var]]
+    }
+
+    /// The terms of the pattern, each after its parent, with what they matched.
+    pub fn bindings<'a>(&'a self, graph: &'a impl Terms, found: &Match) -> Vec<Binding<'a>> {
+        let mut terms = vec![(&self.root, None)];
+        let mut bindings = Vec::new();
+        while let Some(&(term, parent)) = terms.get(bindings.len()) {
+            let (class, operands) = (found.registers[bindings.len()], terms.len()..terms.len() + term.args().len());
+            terms.extend(term.args().iter().map(|arg| (arg, Some(bindings.len()))));
+            let leads = |from: Id, to: Id| graph.views(from).contains(&graph.find(to));
+            let takes = |node: &Node, swap: usize| {
+                let mut operands = found.registers[operands.clone()].iter().enumerate();
+                operands.all(|(index, &to)| leads(node.args[if index < 2 { index ^ swap } else { index }], to))
+            };
+            let fits = |node: &&Node| match term.kind {
+                TermKind::Op(op, flags, _) => {
+                    node.kind == Kind::Op(op)
+                        && node.flags.contains(flags)
+                        && (takes(node, 0) || op.commutes() && takes(node, 1))
+                }
+                TermKind::Var(_) if !term.is_constant => false,
+                _ => matches!(node.kind, Kind::Constant(_) | Kind::Vector | Kind::Poison),
+            };
+            let node = graph.views(class).into_iter().flat_map(|view| graph.nodes(view)).find(fits);
+            bindings.push(Binding { term, parent, class, node });
+        }
+        bindings
     }
 
     /// Reports each match whose root is the site's node and whose guards hold. `fuel` pays for the nodes that are tried.

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub(crate) use instantiate::{is_well_typed, may_trap};
 pub(crate) use lexer::{Token, TokenKind};
-pub(crate) use matcher::{Match, Site};
+pub(crate) use matcher::{Binding, Match, Site};
 pub(crate) use pattern::*;
 pub(crate) use resolve::{Resolver, scalar_named};
 pub(crate) use syntax::{Expr, ExprKind, Parser};
@@ -32,7 +32,7 @@ static STANDARD: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFE
 key!(pub(crate) RuleId);
 
 /// The command that rules run under.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Purpose {
     Opt,
     Compile,
@@ -134,6 +134,10 @@ impl RuleSet {
         Ok(())
     }
 
+    pub(crate) fn named(&self, name: &str) -> Option<RuleId> {
+        self.by_name.get(name).copied()
+    }
+
     pub(crate) fn insert(&mut self, rule: Rule) -> Result<()> {
         if let Some(&first) = self.by_name.get(&rule.name) {
             let message = format!("{} already has a rule named `{}`", self.rules[first].source.name, rule.name);
@@ -151,15 +155,13 @@ impl RuleSet {
         Ok(())
     }
 
-    /// Reports the matches of each `wanted` rule whose root is a member of `class`, in the rules' order for each member.
-    pub(crate) fn search_among(
+    /// Reports each member of `class` with each rule that is worth trying on it, in the rules' order.
+    pub(crate) fn sites(
         &self,
-        wanted: impl Fn(RuleId) -> bool,
         purpose: Purpose,
         graph: &impl Terms,
         class: Id,
-        fuel: &mut u64,
-        mut found: impl FnMut(RuleId, &Match),
+        mut found: impl FnMut(RuleId, &Site<'_>),
     ) {
         for node in graph.nodes(class) {
             let Kind::Op(op) = node.kind else { continue };
@@ -170,10 +172,9 @@ impl RuleSet {
             let is_only_a_not = op == Op::Xor && graph.is_roundabout(class, node, false);
             let mut site = Site::new(graph, class, node);
             site.is_choosy = true;
-            for &(rule, _) in rules.iter().filter(|&&(rule, kinds)| site.offers(kinds) && wanted(rule)) {
-                let pattern = &self.rules[rule].pattern;
-                if !is_only_a_not || pattern.root.is_not() {
-                    pattern.search_node(graph, &site, fuel, &mut |matched| found(rule, matched));
+            for &(rule, _) in rules.iter().filter(|&&(_, kinds)| site.offers(kinds)) {
+                if !is_only_a_not || self.rules[rule].pattern.root.is_not() {
+                    found(rule, &site);
                 }
             }
         }

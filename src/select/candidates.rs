@@ -6,6 +6,7 @@ use super::skeleton::{Readers, Skeleton, Usage};
 use super::tiles::{Tile, Tiler, Wanted, prune};
 use super::{Arg, Context, Pin};
 use crate::arena::{Arena, Key, Map};
+use crate::cost::{CostModel, Instruction};
 use crate::egraph::{Dataflow, Earliest, Graph, Position};
 use crate::extract::{Access, Choice, Need, Problem};
 use crate::ir::{Block, Constant, Op, Opcode, Value};
@@ -32,6 +33,7 @@ enum Scope {
 }
 
 /// What a choice stands for.
+#[expect(clippy::large_enum_variant, reason = "nearly all candidates are tiles")]
 pub(super) enum Candidate {
     Tile(InstructionId, Tile, Pin),
     /// The choice's one operand, as it is.
@@ -70,19 +72,28 @@ pub(super) struct Builder<'a> {
     usage: &'a [Usage],
     earliest: Earliest,
     tiler: Tiler<'a, Graph>,
+    model: Option<&'a dyn CostModel>,
     accesses: Map<Value, Access>,
     found: Candidates,
 }
 
 impl<'a> Builder<'a> {
-    pub fn build(context: &'a Context<'a>, flow: &'a Dataflow, skeleton: &Skeleton, usage: &'a [Usage]) -> Candidates {
+    pub fn build(
+        context: &'a Context<'a>,
+        flow: &'a Dataflow,
+        skeleton: &Skeleton,
+        usage: &'a [Usage],
+        model: Option<&'a dyn CostModel>,
+        keeps_nodes: bool,
+    ) -> Candidates {
         let (problem, needs, by_class, effects, in_register) = Default::default();
         let mut builder = Self {
             context,
             flow,
             usage,
             earliest: Earliest::new(flow, &context.cfg),
-            tiler: Tiler::new(&flow.graph, context.target),
+            tiler: Tiler::new(&flow.graph, context.target, keeps_nodes),
+            model,
             accesses: Map::default(),
             found: Candidates { problem, needs, by_class, effects, in_register },
         };
@@ -124,7 +135,7 @@ impl<'a> Builder<'a> {
             self.found.problem.roots.push(need);
             self.tiler.effect(flow.class(value).unwrap_or(skeleton.void), node, tiles);
             tiles.retain(|(_, tile)| self.pin(tile, at).is_some_and(|pin| !matches!(pin, Pin::At(load) if load != at)));
-            prune(&flow.graph, tiles, |_, _| true);
+            prune(&flow.graph, tiles);
             tiles.drain(..).for_each(|(id, tile)| self.add_tile(need, id, tile, Pin::Skeleton(at.block)));
         }
     }
@@ -163,7 +174,7 @@ impl<'a> Builder<'a> {
             Some(Pin::At(load)) if target.glue_of(form).is_some() => readers == Readers::AllAt(load),
             pin => pin.is_some() && !tile.operands().any(|operand| operand == wanted),
         });
-        prune(graph, tiles, |_, _| true);
+        prune(graph, tiles);
         for (id, tile) in tiles.drain(..) {
             let pin = self.pin(&tile, earliest).expect("only tiles that have a place are left");
             self.add_tile(need, id, tile, pin);
@@ -193,11 +204,13 @@ impl<'a> Builder<'a> {
         let pressure: f32 =
             tile.args.iter().filter_map(Arg::register).map(|(class, _)| self.pressure(class, home)).sum();
         let bytes = f64::from(tile.bytes as f32 + 4.0 * pressure);
-        let cost = frequency * f64::from(tile.cost + pressure) + (BYTE_COST + frequency * FETCH_COST) * bytes;
+        let usual_cost = frequency * f64::from(tile.cost + pressure) + (BYTE_COST + frequency * FETCH_COST) * bytes;
+        let described = &self.context.target.instructions[id];
+        let (name, latency) = (&described.name, described.entry.latency);
+        let cost = Instruction { name, usual_cost, frequency, bytes: tile.bytes, latency }.cost_under(self.model);
         let operands = tile.operands().map(|wanted| self.need(wanted, home, readers)).collect();
         let mut choice = Choice { cost, operands, ..Choice::default() };
-        let is_load = matches!(subject, Subject::Class(_))
-            && self.context.target.instructions[id].entry.pattern.root.op() == Some(Op::Load);
+        let is_load = matches!(subject, Subject::Class(_)) && described.entry.pattern.root.op() == Some(Op::Load);
         for (index, load) in tile.loads().enumerate() {
             let next = Access::new(self.accesses.len());
             let access = *self.accesses.entry(load).or_insert(next);

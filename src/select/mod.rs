@@ -12,15 +12,18 @@ mod realize;
 mod skeleton;
 mod tiles;
 
-use candidates::{Candidates, Subject};
+use candidates::{Candidate, Candidates, Subject};
 pub(crate) use code::*;
 pub(crate) use context::Context;
 pub(crate) use munch::price;
 
+use crate::cost::CostModel;
 use crate::diagnostic::Error;
 use crate::egraph::Dataflow;
-use crate::extract::{Infeasible, Problem, Solution};
-use crate::term::{Kind, Terms};
+use crate::extract::{Infeasible, Need, Problem, Solution};
+use crate::ir::Op;
+use crate::term::{Id, Kind, Node, Terms};
+use crate::watch::Offers;
 
 /// The candidates for one function, waiting for extraction to choose among them.
 pub(crate) struct Selection<'a> {
@@ -32,15 +35,16 @@ pub(crate) struct Selection<'a> {
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(context: &'a Context<'a>, mut flow: Dataflow) -> Self {
+    /// `keeps_nodes` has each candidate remember what it covers.
+    pub fn new(context: &'a Context<'a>, mut flow: Dataflow, model: Option<&dyn CostModel>, keeps_nodes: bool) -> Self {
         let skeleton = skeleton::Skeleton::new(context, &mut flow);
         let usage = skeleton::usage(context, &flow);
-        let candidates = candidates::Builder::build(context, &flow, &skeleton, &usage);
+        let candidates = candidates::Builder::build(context, &flow, &skeleton, &usage, model, keeps_nodes);
         Self { context, flow, skeleton, usage, candidates }
     }
 
-    pub fn problem(&self) -> &Problem {
-        &self.candidates.problem
+    pub fn flow(&self) -> &Dataflow {
+        &self.flow
     }
 
     pub fn cover(&self, solution: &Solution) -> Cover {
@@ -59,5 +63,35 @@ impl<'a> Selection<'a> {
             }
         };
         Error::new(format!("{} has no instruction for {what}", target.name))
+    }
+}
+
+impl Offers for Selection<'_> {
+    fn problem(&self) -> &Problem {
+        &self.candidates.problem
+    }
+
+    fn subject(&self, need: Need) -> (Option<Id>, &str) {
+        match self.candidates.needs[need].subject {
+            Subject::Class((class, form)) => (Some(class), &self.context.target.forms[form].name),
+            Subject::Effect(value) => (None, self.context.legal.body.inst(value).opcode.mnemonic()),
+        }
+    }
+
+    fn name(&self, need: Need, choice: usize) -> Option<&str> {
+        match self.candidates.needs[need].candidates[choice] {
+            Candidate::Tile(id, ..) => Some(&self.context.target.instructions[id].name),
+            Candidate::Same | Candidate::Leaf(_) => None,
+        }
+    }
+
+    fn covered(&self, need: Need, choice: usize) -> Vec<Node> {
+        let members = self.subject(need).0.iter().flat_map(|&class| self.flow.graph.nodes(class)).collect::<Vec<_>>();
+        let of_kind = |kind| members.iter().copied().filter(|node| node.kind == kind).cloned().collect();
+        match &self.candidates.needs[need].candidates[choice] {
+            Candidate::Tile(_, tile, _) => tile.nodes.clone(),
+            Candidate::Leaf(_) => of_kind(Kind::Leaf),
+            Candidate::Same => of_kind(Kind::Op(Op::Freeze)),
+        }
     }
 }

@@ -10,6 +10,7 @@ use crate::ir::Op;
 use crate::legalize::Machine;
 use crate::target::Target;
 use crate::term::{Id, Kind, Node, Terms, Ty};
+use crate::watch::Offers;
 
 /// The cost of the target's cheapest instruction for an operation, if it selects that whatever the operands are.
 pub(crate) fn price(target: &Target, node: &Node, last: Ty) -> Option<u64> {

@@ -21,6 +21,8 @@ pub(super) struct Tile {
     pub anchors: SmallVec<[(Op, Value); 1]>,
     pub cost: f32,
     pub bytes: u32,
+    /// The nodes that it covers, if the tiler keeps them.
+    pub nodes: Vec<Node>,
 }
 
 impl Tile {
@@ -44,11 +46,12 @@ pub(super) struct Tiler<'a, G> {
     /// The ways in which a class is an operand, as a range of `partials`. Each starts with its `Arg::Nested`.
     known: Map<(Id, OperandId), Range<usize>>,
     partials: Vec<Tile>,
+    keeps_nodes: bool,
 }
 
 impl<'a, G: Terms> Tiler<'a, G> {
-    pub fn new(graph: &'a G, target: &'a Target) -> Self {
-        Self { graph, target, known: Map::default(), partials: Vec::new() }
+    pub fn new(graph: &'a G, target: &'a Target, keeps_nodes: bool) -> Self {
+        Self { graph, target, known: Map::default(), partials: Vec::new(), keeps_nodes }
     }
 
     /// Adds the tiles that give a class in a form.
@@ -143,7 +146,7 @@ impl<'a, G: Terms> Tiler<'a, G> {
                 }
             }
         }
-        prune(graph, &mut tiles, |_, _| true);
+        prune(graph, &mut tiles);
         let start = self.partials.len();
         self.partials.extend(tiles.into_iter().take(MOST_TILES).map(|(_, tile)| tile));
         self.known.insert((class, operand), start..self.partials.len());
@@ -185,6 +188,9 @@ impl<'a, G: Terms> Tiler<'a, G> {
             tile.args.push(number(bits, pattern.type_of(value.ty, graph, found).bits()));
         }
         tile.anchors.extend(found.anchors.iter().copied());
+        if self.keeps_nodes {
+            tile.nodes.extend(pattern.bindings(graph, found).iter().filter_map(|binding| binding.node).cloned());
+        }
         self.fill(tile, &holes, &mut MOST_TILES.clone(), report);
     }
 
@@ -207,23 +213,23 @@ impl<'a, G: Terms> Tiler<'a, G> {
             filled.args[*field] = args.next().expect("a partial tile starts with its alternative");
             filled.args.extend(args);
             filled.anchors.extend(partial.anchors.iter().copied());
+            filled.nodes.extend_from_slice(&partial.nodes);
             self.fill(filled, holes, room, report);
         }
     }
 }
 
 /// Drops each tile that another makes pointless: one that costs no more, needs nothing else, and covers the same loads.
-/// An immediate always beats a register that has to be loaded with the constant. `can_replace` has the last word.
-pub(super) fn prune<T>(graph: &impl Terms, tiles: &mut Vec<(T, Tile)>, can_replace: impl Fn(&T, &T) -> bool) {
+/// An immediate always beats a register that has to be loaded with the constant.
+pub(super) fn prune<T>(graph: &impl Terms, tiles: &mut Vec<(T, Tile)>) {
     let price = |tile: &Tile| tile.cost * 8.0 + tile.bytes as f32;
-    let beats = |(a_tag, a): &(T, Tile), (b_tag, b): &(T, Tile)| {
+    let beats = |(_, a): &(T, Tile), (_, b): &(T, Tile)| {
         let is_extra = |wanted: &Wanted| !a.operands().any(|other| other == *wanted);
         let constants =
             || b.operands().filter(is_extra).filter(|wanted| graph.facts(wanted.0).constant().is_some()).count();
         a.anchors == b.anchors
             && a.operands().all(|wanted| b.operands().any(|other| other == wanted))
             && (price(a) <= price(b) || price(a) <= price(b) + 10.0 * constants() as f32)
-            && can_replace(a_tag, b_tag)
     };
     let mut index = tiles.len();
     while index > 0 {

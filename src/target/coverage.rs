@@ -4,7 +4,7 @@ use super::{Entry, Role, Target};
 use crate::arena::Set;
 use crate::ir::{Flags, Op, Signature};
 use crate::rules::{Match, Site};
-use crate::term::{Facts, Id, Kind, Node, Scalar, Terms, Ty};
+use crate::term::{Forest, Kind, Node, Scalar, Terms, Ty};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Coverage {
@@ -44,7 +44,7 @@ impl Coverage {
 impl Target {
     /// Tries the patterns on one node whose `operands` are values of these `types`, of which nothing else is known.
     fn covers(&self, op: Op, result: Scalar, types: &[Scalar], operands: &[usize]) -> bool {
-        let mut probe = Probe(Vec::new());
+        let mut probe = Forest::default();
         for &scalar in [&result].into_iter().chain(types) {
             probe.add(Node::new(Kind::Leaf, Ty::scalar(scalar)));
         }
@@ -61,7 +61,7 @@ impl Target {
         })
     }
 
-    fn takes_operands(&self, entry: &Entry, found: &Match, probe: &Probe) -> bool {
+    fn takes_operands(&self, entry: &Entry, found: &Match, probe: &Forest) -> bool {
         entry.roles.iter().enumerate().all(|(var, &role)| match role {
             Role::Form(_) => true,
             Role::Operand(operand) => self.operands[operand].alternatives.iter().any(|&alternative| {
@@ -74,36 +74,5 @@ impl Target {
             }),
             Role::Constant | Role::Address(_) => false,
         })
-    }
-}
-
-/// Classes of one node each.
-struct Probe(Vec<(Node, Facts)>);
-
-impl Terms for Probe {
-    fn find(&self, class: Id) -> Id {
-        class
-    }
-
-    fn nodes(&self, class: Id) -> &[Node] {
-        std::slice::from_ref(&self.0[usize::from(class)].0)
-    }
-
-    fn facts(&self, class: Id) -> &Facts {
-        &self.0[usize::from(class)].1
-    }
-
-    fn refinements(&self, _: Id) -> &[Id] {
-        &[]
-    }
-
-    fn has_one_use(&self, _: Id) -> bool {
-        true
-    }
-
-    fn add(&mut self, node: Node) -> Id {
-        let facts = Facts::unknown(node.ty);
-        self.0.push((node, facts));
-        (self.0.len() - 1).into()
     }
 }

@@ -4,6 +4,7 @@
 
 mod facts;
 mod fold;
+mod forest;
 mod simplify;
 #[cfg(test)]
 mod tests;
@@ -14,6 +15,7 @@ use std::fmt;
 pub(crate) use egg::Id;
 pub(crate) use facts::{Facts, may_make_poison};
 pub(crate) use fold::{Folded, float_literal, fold, mask, signed};
+pub(crate) use forest::Forest;
 pub(crate) use simplify::{Lanes, constant_lanes, filled_lanes, fold_lanes};
 use smallvec::SmallVec;
 
@@ -177,6 +179,15 @@ impl Node {
         if let Some(less) = op.mirrored_less() {
             node.kind = Kind::Op(less);
             node.args.swap(0, 1);
+        }
+        node
+    }
+
+    /// The spelling that all nodes have which do the same to the same classes.
+    pub fn canonical(&self, graph: &impl Terms) -> Self {
+        let mut node = Self { args: self.args.iter().map(|&arg| graph.find(arg)).collect(), ..*self };
+        if matches!(node.kind, Kind::Op(op) if op.commutes()) {
+            node.args[..2].sort_unstable();
         }
         node
     }

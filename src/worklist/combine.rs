@@ -145,9 +145,13 @@ impl Run<'_> {
     fn best_rewrite(&mut self, id: Id) -> Option<(RuleId, Match, i64)> {
         let Combiner { rules, purpose, .. } = self.combiner;
         let mut matches = std::mem::take(&mut self.matches);
-        let wanted = |rule| !rules.rules[rule].explores && !self.banned.contains(&rule);
-        let keep = |rule, found: &Match| matches.push((rule, found.clone()));
-        rules.search_among(wanted, purpose, self.dag, id, &mut self.fuel, keep);
+        let dag = &*self.dag;
+        rules.sites(purpose, dag, id, |id, site| {
+            let rule = &rules.rules[id];
+            if !rule.explores && !self.banned.contains(&id) {
+                rule.pattern.search_node(dag, site, &mut self.fuel, &mut |found| matches.push((id, found.clone())));
+            }
+        });
         let weigh = |(rule, found)| {
             let first = self.dag.len();
             let gain = self.gain(id, &rules.rules[rule], &found);

@@ -104,7 +104,7 @@ impl Matrix {
     }
 
     /// The pieces that have the register during a segment, each with where it first does and where it stops.
-    pub fn owners(&self, register: Reg, segment: &Segment) -> impl Iterator<Item = (PieceId, Point, Point)> + '_ {
+    pub fn owners(&self, register: Reg, segment: &Segment) -> impl Iterator<Item = (PieceId, Point, Point)> + use<'_> {
         let (row, mut next, end) = (&self.rows[register], segment.start, segment.end);
         std::iter::from_fn(move || {
             let start = row.taken.first(next, end)?;

@@ -106,6 +106,8 @@ pub(super) fn by_step(uses: &[Use]) -> impl Iterator<Item = &[Use]> {
 
 /// The work that merging may do, for each step of the function.
 const MERGE_WORK: usize = 400;
+/// To insert this many segments one by one is quicker than to sort a long web again.
+const FEW_SEGMENTS: usize = 8;
 
 /// Merges values along their affinities, the most frequent first, and makes one piece of each web.
 pub(super) fn coalesce(context: &Context<'_>, code: &Code, lifetimes: &mut Lifetimes) -> (Webs, Arena<PieceId, Piece>) {
@@ -129,12 +131,13 @@ pub(super) fn coalesce(context: &Context<'_>, code: &Code, lifetimes: &mut Lifet
         let small_life = std::mem::take(&mut values[small]);
         let life = &mut values[large];
         fuel = fuel.saturating_sub(life.segments.len() / 16 + small_life.segments.len());
-        match small_life.segments[..] {
-            [only] => life.segments.insert(life.segments.partition_point(|segment| segment.start < only.start), only),
-            _ => {
-                life.segments.extend(small_life.segments);
-                life.segments.sort_by_key(|segment| segment.start);
+        if small_life.segments.len() <= FEW_SEGMENTS {
+            for new in small_life.segments {
+                life.segments.insert(life.segments.partition_point(|segment| segment.start < new.start), new);
             }
+        } else {
+            life.segments.extend(small_life.segments);
+            life.segments.sort_by_key(|segment| segment.start);
         }
         life.uses.extend(small_life.uses);
         life.hints.extend(small_life.hints);

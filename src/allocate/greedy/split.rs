@@ -6,7 +6,7 @@
 
 use super::assign::Assignment;
 use super::cut::Cut;
-use super::lifetimes::{Hint, Partner, Point, STEP};
+use super::lifetimes::{Hint, Partner, Point, STEP, Segment};
 use super::pieces::{Piece, PieceId, by_step, spill_cost};
 use crate::arena::{Arena, Key, Map};
 use crate::ir::cfg::Cfg;
@@ -55,7 +55,7 @@ impl Assignment<'_> {
         let mut cut = Cut::default();
         let mut options: Vec<(f32, Reg, Vec<_>)> = Vec::new();
         for &register in self.candidates(piece) {
-            let obstacles = self.obstacles(piece, register, &mut cut.work);
+            let obstacles = self.obstacles(piece, &graph, register, &mut cut.work);
             graph.weigh(&obstacles, &mut cut, false);
             self.add_hints(piece, &graph, register, &mut cut);
             let hope = cut.bias.iter().filter(|&&bias| bias > 0.0).sum::<f32>() - self.toll(register);
@@ -167,21 +167,29 @@ impl Assignment<'_> {
     }
 
     /// Where the piece cannot have the register, in order: it is reserved, or a piece that is no lighter has it.
-    fn obstacles(&self, piece: &Piece, register: Reg, work: &mut usize) -> Vec<(Point, Point)> {
+    /// One obstacle between two stops is as bad as many, so the others are not looked for.
+    fn obstacles(&self, piece: &Piece, graph: &Graph, register: Reg, work: &mut usize) -> Vec<(Point, Point)> {
         let mut obstacles: Vec<(Point, Point)> = Vec::new();
         for segment in &piece.life.segments {
-            let owners = self
-                .matrix
-                .owners(register, segment)
-                .inspect(|_| *work += 1)
-                .filter(|&(owner, ..)| self.pieces[owner].weight >= piece.weight);
-            obstacles.extend(owners.map(|(_, start, end)| (start, end)));
             let mut next = segment.start;
-            while let Some(point) = self.matrix.first_reserved(register, segment, next) {
-                (next, *work) = (point + 1, *work + 1);
+            while next < segment.end {
+                let mut owners =
+                    self.matrix.owners(register, &Segment { start: next, ..*segment }).inspect(|_| *work += 1);
+                let Some((_, start, end)) = owners.find(|&(owner, ..)| self.pieces[owner].weight >= piece.weight)
+                else {
+                    break;
+                };
+                obstacles.push((start, end));
+                next = graph.next_stop(end);
+            }
+            next = segment.start;
+            while let Some(point) =
+                (next < segment.end).then(|| self.matrix.first_reserved(register, segment, next)).flatten()
+            {
+                (next, *work) = (graph.next_stop(point + 1), *work + 1);
                 match obstacles.last_mut() {
-                    Some(last) if last.1 == point => last.1 = next,
-                    _ => obstacles.push((point, next)),
+                    Some(last) if last.1 == point => last.1 = point + 1,
+                    _ => obstacles.push((point, point + 1)),
                 }
             }
         }
@@ -210,6 +218,11 @@ fn scanner(mut obstacles: &[(Point, Point)]) -> impl FnMut(Point, Point) -> bool
 }
 
 impl Graph {
+    /// Where an obstacle that ends at `end` no longer hides others: there, or at the next stop if it ends between two.
+    fn next_stop(&self, end: Point) -> Point {
+        self.stops.get(self.stops.partition_point(|stop| stop.end < end)).map_or(Point::MAX, |stop| stop.start.max(end))
+    }
+
     fn weigh(&self, obstacles: &[(Point, Point)], cut: &mut Cut, with_links: bool) {
         cut.reset(self.nodes);
         let mut is_blocked = scanner(obstacles);

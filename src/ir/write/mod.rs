@@ -11,8 +11,8 @@ use std::fmt::{self, Display, Formatter, Write};
 use self::names::Names;
 use super::keywords::{LINKAGES, TLS_MODELS, VISIBILITIES, spelling};
 use super::literal::{Identifier, Quoted};
-use super::{Attribute, Attributes, Body, Function, Global, GlobalId, GlobalKind, Linkage, Module, Type, Value};
-use crate::arena::{Map, OrderedMap, Set};
+use super::{Attribute, Attributes, Block, Body, Function, Global, GlobalId, GlobalKind, Linkage, Module, Type, Value};
+use crate::arena::{Arena, Map, OrderedMap, Set};
 
 struct Writer<'a> {
     module: &'a Module,
@@ -39,6 +39,16 @@ impl Module {
             writer.out.push(')');
             writer.blocks(&names)
         })
+    }
+
+    /// How [`body_text`](Self::body_text) writes each parameter, result and constant, and each block.
+    pub(crate) fn labels(&self, body: &Body) -> (Arena<Value, String>, Arena<Block, String>) {
+        let names = Names::new(body);
+        let label = |value| match body.as_constant(value) {
+            Some(constant) => self.constant_text(body.ty(value), constant),
+            None => format!("%{}", names.values[value]),
+        };
+        (body.values.keys().map(label).collect(), names.blocks.values().map(ToString::to_string).collect())
     }
 
     /// An instruction, or how an operand is written, for a message. It takes time in the size of the body.

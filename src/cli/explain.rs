@@ -1,0 +1,48 @@
+//! `glair explain`.
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::files;
+use super::study::Study;
+use crate::diagnostic::Result;
+use crate::study::{Question, explain};
+
+/// Show the rules, the choices and the schedule that lead to a result, or why a rule did not fire
+#[derive(clap::Args)]
+pub(super) struct Explain {
+    /// LLVM IR as text, or `-` for standard input
+    input: PathBuf,
+    /// Leave out the other functions
+    #[arg(short, long, value_name = "NAME")]
+    function: Option<String>,
+    /// Tell only how far this rule got, and what stopped it. Repeat it for several
+    #[arg(long, value_name = "RULE")]
+    why: Vec<String>,
+    /// Write the saturated e-graph for Graphviz
+    #[arg(long, value_name = "FILE.dot")]
+    dot: Option<PathBuf>,
+    /// Write the saturated e-graph in egraph-serialize's format
+    #[arg(long, value_name = "FILE.json")]
+    json: Option<PathBuf>,
+    #[command(flatten)]
+    study: Study,
+}
+
+impl Explain {
+    pub fn run(self) -> Result<ExitCode> {
+        let options = self.study.options(&self.study.rewriting.rules)?;
+        let exports = [&self.dot, &self.json];
+        let wants_graph = exports.iter().any(|path| path.is_some());
+        let question = Question { function: self.function.as_deref(), rules: &self.why, wants_graph };
+        let explanation = self.study.with_subject(&self.input, |subject| explain(subject, &options, &question))?;
+        for (path, text) in exports.into_iter().zip(explanation.graph.iter().flat_map(|(dot, json)| [dot, json])) {
+            path.iter().try_for_each(|path| files::write(path, text))?;
+        }
+        // A graph on standard output is for another program to read.
+        if !exports.into_iter().flatten().any(|path| path == Path::new("-")) {
+            files::write(Path::new("-"), &explanation.text)?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

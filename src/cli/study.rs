@@ -1,0 +1,43 @@
+//! The flags that `explain` and `rules bench` share.
+
+use std::path::{Path, PathBuf};
+
+use super::compile::target_for;
+use super::files;
+use super::options::{Rewriting, load_rules};
+use crate::diagnostic::{Error, Result};
+use crate::driver::Options;
+use crate::ir::Module;
+use crate::rules::Purpose;
+use crate::study::Subject;
+
+#[derive(clap::Args)]
+pub(super) struct Study {
+    /// The command to study
+    #[arg(long, value_enum, value_name = "COMMAND", default_value = "compile")]
+    pub under: Purpose,
+    /// For `compile`, a shipped target or a description's file [default: the module's triple, else the host]
+    #[arg(long, value_name = "NAME|FILE")]
+    target: Option<String>,
+    #[command(flatten)]
+    pub rewriting: Rewriting,
+}
+
+impl Study {
+    pub fn options(&self, rules: &[PathBuf]) -> Result<Options> {
+        Ok(self.rewriting.options(load_rules(rules, None)?))
+    }
+
+    /// Reads a module, and hands it to `work` as the command would see it.
+    pub fn with_subject<T>(&self, path: &Path, work: impl FnOnce(&Subject<'_>) -> Result<T>) -> Result<T> {
+        let module = Module::parse(&files::read(path)?)?;
+        let target = match (self.under, self.target.as_deref()) {
+            (Purpose::Compile, name) => Some(target_for(&module, name)?),
+            (Purpose::Opt, None) => None,
+            (Purpose::Opt, Some(_)) => {
+                return Err(Error::new("`opt` has no target, so --target goes with --under compile"));
+            }
+        };
+        work(&Subject::new(&module, target.as_ref())?)
+    }
+}

@@ -1,0 +1,96 @@
+//! From a body to the graph that an engine works on, and back.
+
+use super::choose::{Picks, spelled};
+use super::context::Context;
+use super::rebuild::rebuild;
+use crate::arena::Map;
+use crate::driver::Stats;
+use crate::egraph::{Dataflow, Operation, Outside, Store};
+use crate::ir::cfg::Cfg;
+use crate::ir::{Body, Constant, Value};
+use crate::term::{Facts, Id, Kind, Node, Scalar, Ty};
+
+pub(super) fn build<G: Store>(context: Context<'_>, body: &Body) -> (Cfg, Dataflow<G>) {
+    let cfg = Cfg::new(body);
+    let mut flow = Dataflow::build(body, &cfg, &Surroundings(context, body));
+    offer_numbers_for_undef(body, &mut flow);
+    (cfg, flow)
+}
+
+struct Surroundings<'a>(Context<'a>, &'a Body);
+
+impl Outside for Surroundings<'_> {
+    fn node(&self, _: Value) -> Option<Node> {
+        None
+    }
+
+    fn describe(&self, value: Value, facts: &mut Facts) {
+        facts.learn(&self.0.promised_facts(self.1, value));
+    }
+
+    fn operation(&self, body: &Body, value: Value) -> Option<Operation> {
+        self.0.operation(body, value)
+    }
+
+    fn wants_loads(&self) -> bool {
+        false
+    }
+}
+
+/// The body that computes the picks, unless that is the old one.
+pub(super) fn write_back(
+    body: &Body,
+    cfg: &Cfg,
+    flow: &Dataflow,
+    picks: &Picks<'_>,
+    floating: &Map<Value, Node>,
+    stats: &mut Stats,
+) -> Option<Body> {
+    let is_kept = |(&value, own): (&Value, &Node)| {
+        let pick = flow.class(value).and_then(|class| picks.get(&flow.graph, class));
+        pick.is_some_and(|(_, node)| spelled(&flow.graph, node) == *own)
+    };
+    (!floating.iter().all(is_kept)).then(|| {
+        let mut body = body.clone();
+        stats.timed("rebuild", || rebuild(&mut body, cfg, flow, picks, floating));
+        body
+    })
+}
+
+/// The node of each instruction that the graph computes.
+pub(super) fn floating_nodes(context: Context<'_>, body: &Body, flow: &Dataflow) -> Map<Value, Node> {
+    let mut floating = Map::default();
+    for (block, data) in body.blocks.iter() {
+        let mut ordered = flow.skeleton[block].iter().peekable();
+        for &value in data.insts.iter().filter(|value| ordered.next_if_eq(value).is_none()) {
+            if let Some(Operation { op, flags, args, .. }) = context.operation(body, value) {
+                let args = args.iter().map(|&arg| flow.class(arg).expect("an operand has a class"));
+                floating.insert(value, spelled(&flow.graph, &Node::op(op, flags, Ty::of(body.ty(value)), args)));
+            }
+        }
+    }
+    floating
+}
+
+/// Lets patterns take `undef` for zero, and the `undef` lanes of a vector for another of its lanes.
+fn offer_numbers_for_undef(body: &Body, flow: &mut Dataflow<impl Store>) {
+    for value in body.values.keys() {
+        let (Some(constant), Some(class)) = (body.as_constant(value), flow.class(value)) else { continue };
+        let ty = flow.graph.facts(class).ty;
+        if ty.scalar == Scalar::Opaque || flow.graph.nodes(class)[0].kind != Kind::Leaf {
+            continue;
+        }
+        let number = |lane: &Constant| if let Constant::Bits(bits) = lane { Some(*bits) } else { None };
+        let is_simple = |lane: &Constant| matches!(lane, Constant::Bits(_) | Constant::Undef | Constant::Poison);
+        let lanes = match constant {
+            Constant::Undef => vec![Some(0)],
+            Constant::Aggregate(lanes) if lanes.iter().all(is_simple) => {
+                let filler = lanes.iter().find_map(number).or(Some(0));
+                lanes.iter().map(|lane| number(lane).or(filler)).collect()
+            }
+            _ => continue,
+        };
+        let finer: Id = flow.graph.add_lanes(ty, &lanes);
+        flow.graph.refine(class, finer);
+    }
+}
