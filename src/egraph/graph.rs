@@ -98,6 +98,17 @@ impl Graph {
         (0..self.ids()).map(Id::from).filter(|&class| self.find(class) == class)
     }
 
+    /// The other classes that directly refine one, each once, in the order in which they came to.
+    pub fn finer(&self, class: Id) -> SmallVec<[Id; 4]> {
+        let mut distinct = SmallVec::new();
+        for finer in self.refinements(class).iter().map(|&finer| self.find(finer)) {
+            if finer != self.find(class) && !distinct.contains(&finer) {
+                distinct.push(finer);
+            }
+        }
+        distinct
+    }
+
     /// The class of a node, if the graph has it.
     pub fn lookup(&self, node: Node) -> Option<Id> {
         self.egraph.lookup(self.normalized(node))

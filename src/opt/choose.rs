@@ -154,8 +154,7 @@ fn candidates<'a>(body: &Body, cfg: &Cfg, flow: &'a Dataflow, earliest: &Earlies
             && node.anchor.is_none_or(|anchor| flow.available[anchor].reaches(place, cfg))
             && node.args.iter().all(|&arg| is_ready(arg))
     });
-    let mut finer: Vec<Id> = graph.refinements(class).iter().map(|&finer| graph.find(finer)).collect();
+    let mut finer = graph.finer(class);
     finer.sort_unstable();
-    finer.dedup();
     members.map(Pick::Node).chain(finer.into_iter().filter(|&finer| is_ready(finer)).map(Pick::Finer)).collect()
 }

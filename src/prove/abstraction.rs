@@ -57,10 +57,9 @@ impl Forgotten<'_> {
     /// is a function of the magnitudes, with the sign put back.
     fn add(&mut self, node: Node) -> Term {
         let f = self.f;
-        let is_float = |sort| matches!(sort, Sort::Float(..));
+        let Sort::Float(exponent, significand) = node.sort else { return self.unknown(node) };
         let is_product = matches!(node.head, Head::Apply("fp.mul RNE" | "fp.div RNE"));
-        let is_conversion =
-            matches!(node.head, Head::Indexed(_)) && is_float(node.sort) && is_float(f.sort(node.args[0]));
+        let is_conversion = matches!(node.head, Head::Indexed(_)) && matches!(f.sort(node.args[0]), Sort::Float(..));
         if !is_product && !is_conversion {
             return self.unknown(node);
         }
@@ -68,9 +67,10 @@ impl Forgotten<'_> {
         let magnitude = f.apply("fp.abs", &[self.unknown(Node { args: magnitudes, ..node.clone() })]);
         let signs = node.args.iter().map(|&arg| f.test("fp.isNegative", &[arg]));
         let is_negative = signs.fold(f.bool(false), |all, sign| f.ite(all, f.not(sign), sign));
-        // SMT-LIB's one NaN has no sign to put back.
+
         let has_nan = f.any(node.args.iter().map(|&arg| f.test("fp.isNaN", &[arg])));
-        f.ite(f.and(is_negative, f.not(has_nan)), f.apply("fp.neg", &[magnitude]), magnitude)
+        let nan = f.make(Head::Decode, &[f.number(exponent + significand, -1)], node.sort);
+        f.ite(has_nan, nan, f.ite(is_negative, f.apply("fp.neg", &[magnitude]), magnitude))
     }
 
     fn unknown(&mut self, node: Node) -> Term {

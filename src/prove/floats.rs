@@ -8,6 +8,8 @@ use crate::ir::{Flags, FloatKind, Op, Type};
 
 /// The flags that allow a result other than IEEE's.
 const LOOSE: Flags = Flags::ARCP.union(Flags::CONTRACT).union(Flags::AFN).union(Flags::REASSOC);
+/// The origin of the choice of a NaN.
+pub(super) const ANY_NAN: &str = "float NaN";
 const NAN: u32 = 3;
 const INFINITE: u32 = 516;
 const ZERO: u32 = 96;
@@ -67,7 +69,7 @@ impl Run<'_> {
     }
 
     fn any_nan(&self, kind: FloatKind) -> Encoded<Term> {
-        let any = self.choose("float NaN", Reach::Run, Sort::Bits(kind.bits()), None);
+        let any = self.choose(ANY_NAN, Reach::Run, Sort::Bits(kind.bits()), None);
         Ok(self.f.ite(self.has_class(any, kind, NAN)?, any, self.f.like(any, -1)))
     }
 

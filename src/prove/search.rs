@@ -4,6 +4,7 @@
 //! choices, as terms, and learns a new answer from each case that the ones so far do not cover.
 
 use super::abstraction::abstraction;
+use super::floats::ANY_NAN;
 use super::formula::{Choice, Formula, Head, Reach, Side, Sort, Term};
 use super::run::Lane;
 use super::solver::{Answer, Solver};
@@ -80,6 +81,9 @@ impl Problem<'_> {
         if f.as_bool(uncovered) == Some(false) {
             return Ok(Outcome::Holds);
         }
+        for flips in [false, true].into_iter().filter(|_| choices.iter().any(|choice| *choice.1.origin == *ANY_NAN)) {
+            uncovered = f.and(uncovered, under(&self.copying_nans(group, &first, flips)));
+        }
         let report = f.substitute(&[&holds[..], self.shown].concat(), &first);
         let outcome = |values: &[Term]| {
             let culprit = values[..holds.len()].iter().position(|&value| f.as_bool(value) == Some(false));
@@ -144,6 +148,19 @@ impl Problem<'_> {
             }
             pair(&[obligation.holds], &[obligation.holds], None);
             pair(&[self.excused], &[obligation.holds], None);
+        }
+        answers
+    }
+
+    /// Like `answers`, but a NaN in a lane of the source is the target's lane, perhaps with the other sign.
+    fn copying_nans(&self, group: &[usize], answers: &Answers, flips: bool) -> Answers {
+        let (f, mut answers) = (self.formula, answers.clone());
+        for (source, target) in group.iter().flat_map(|&index| &self.obligations[index].compared).rev() {
+            let sign = f.signed_min(f.width(target.bits));
+            let value = if flips { f.apply("bvxor", &[target.bits, sign]) } else { target.bits };
+            let nans =
+                self.choices(Side::Source, &[source.bits]).into_iter().filter(|choice| *choice.1.origin == *ANY_NAN);
+            answers.extend(nans.filter(|choice| f.sort(choice.0) == f.sort(value)).map(|choice| (choice.0, value)));
         }
         answers
     }

@@ -162,8 +162,8 @@ impl<'a> Builder<'a> {
                 _ => {}
             }
         }
-        for finer in graph.refinements(class).iter().map(|&finer| graph.find(finer)) {
-            if finer != class && self.earliest.of(finer).reaches(earliest, cfg) {
+        for finer in graph.finer(class) {
+            if self.earliest.of(finer).reaches(earliest, cfg) {
                 let operand = self.need((finer, form), home, readers);
                 self.add_same(need, operand);
             }

@@ -24,6 +24,9 @@ pub(super) struct Link {
     premises: Vec<(Id, Id)>,
 }
 
+/// For each term that a search has come to, the one before it, and the step between them unless they are twins.
+type Trail = Map<Id, (Id, Option<usize>)>;
+
 pub(super) struct History<'a> {
     graph: &'a Graph,
     pub log: &'a Log,
@@ -127,6 +130,26 @@ impl<'a> History<'a> {
         Link { matched: vec![term], result: self.constant(result).unwrap_or(result), premises }
     }
 
+    /// Searches breadth first, along the steps `before` one, and perhaps between twins.
+    fn path(&self, from: Id, before: usize, by_twins: bool, is_end: impl Fn(Id) -> bool) -> Option<(Id, Trail)> {
+        let (mut came_by, mut queue) = (Trail::default(), VecDeque::from([from]));
+        while let Some(term) = queue.pop_front() {
+            if is_end(term) {
+                return Some((term, came_by));
+            }
+            let steps = self.edges.get(&term).into_iter().flatten().filter(|edge| edge.1 < before);
+            let twins = if by_twins { self.twins(self.graph.original(term)) } else { &[] };
+            for (next, step) in
+                steps.map(|&(next, step)| (next, Some(step))).chain(twins.iter().map(|&twin| (twin, None)))
+            {
+                if next != from && came_by.try_insert(next, (term, step)).is_ok() {
+                    queue.push_back(next);
+                }
+            }
+        }
+        None
+    }
+
     /// The steps that the turn's solution rests on, by their places in the log.
     pub fn derivation(&self, turn: &Turn<'_>) -> BTreeSet<usize> {
         let kept: BTreeSet<Id> = turn.extracted().map(|node| self.twins(&node)[0]).collect();
@@ -184,23 +207,13 @@ impl Search<'_> {
         }
     }
 
-    /// Takes the shortest path to a term that `is_end`, and returns that term.
+    /// Takes the shortest path to a term that `is_end`, and returns that term. A path that only arrives at an end's twin
+    /// is a detour more often than not, so it is the second choice.
     fn follow(&mut self, from: Id, before: usize, is_end: impl Fn(Id) -> bool) -> Option<Id> {
         let (history, graph) = (self.history, self.history.graph);
-        let (mut came_by, mut queue) = (Map::<Id, (Id, Option<usize>)>::default(), VecDeque::from([from]));
-        let end = loop {
-            let term = queue.pop_front()?;
-            if is_end(term) {
-                break term;
-            }
-            let steps = history.edges.get(&term).into_iter().flatten().filter(|edge| edge.1 < before);
-            let twins = history.twins(graph.original(term)).iter().map(|&twin| (twin, None));
-            for (next, step) in steps.map(|&(next, step)| (next, Some(step))).chain(twins) {
-                if next != from && came_by.try_insert(next, (term, step)).is_ok() {
-                    queue.push_back(next);
-                }
-            }
-        };
+        let oldest = |term| history.twins(graph.original(term))[0];
+        let direct = history.path(from, before, false, |term| is_end(term) && [from, oldest(term)].contains(&term));
+        let (end, came_by) = direct.or_else(|| history.path(from, before, true, is_end))?;
         let mut term = end;
         while let Some(&(earlier, step)) = came_by.get(&term) {
             match step {

@@ -38,12 +38,10 @@ impl Export {
                 cost: if let Kind::Op(op) = node.kind { cost_under(op, None) } else { 0.0 },
                 is_extracted: extracted.contains(&node.canonical(graph)),
             });
-            let mut finer: Vec<Id> = graph.refinements(class).iter().map(|&finer| graph.find(finer)).collect();
-            finer.sort_unstable();
-            finer.dedup();
+
             let refinement =
                 |finer| Member { label: REFINEMENT.into(), operands: vec![finer], cost: 0.0, is_extracted: false };
-            nodes.chain(finer.into_iter().filter(|&finer| finer != class).map(refinement)).collect()
+            nodes.chain(graph.finer(class).into_iter().map(refinement)).collect()
         };
         let class = |class| (class, notation.class(class), graph.facts(class).ty.to_type().to_string(), members(class));
         let mut roots = turn.flow.roots(turn.body, turn.cfg);

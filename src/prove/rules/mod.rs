@@ -24,6 +24,8 @@ const MAX_MISSES: u32 = 4;
 const MAX_SEARCH: usize = 400;
 /// Once a rule is undecided at some types it will be at most wider ones, so those get this much less effort.
 const EFFORT_DIVISOR: u64 = 8;
+/// A rule that is undecided at all types gets this much more effort for the first.
+const LAST_RESORT: u64 = 32;
 
 pub(crate) struct Settings {
     pub widths: Vec<u8>,
@@ -59,7 +61,7 @@ struct Goal {
 pub(crate) fn check_rule(rule: &Rule, settings: &Settings) -> Result<Report> {
     let mut checker = Checker { rule, solver: Solver::new(settings.effort), module: Module::default() };
     let (instances, mut report) = (Instances::new(rule), Report::default());
-    let mut misses = Map::<Feature, u32>::default();
+    let (mut misses, mut first) = (Map::<Feature, u32>::default(), None);
     for instance in instances.all(&settings.widths) {
         let features = instances.features(&instance);
         let is_new = features.iter().any(|feature| misses.get(feature).is_none_or(|&count| count < MAX_MISSES));
@@ -68,12 +70,20 @@ pub(crate) fn check_rule(rule: &Rule, settings: &Settings) -> Result<Report> {
             features
                 .into_iter()
                 .for_each(|feature| *misses.entry(feature).or_default() += if applies { MAX_MISSES } else { 1 });
+            first = first.or(applies.then_some(instance));
         }
         if report.refutation.is_some() {
             return Ok(report);
         }
     }
-    if report.proved.is_empty() && report.undecided.is_empty() {
+    if let Some(instance) = first.filter(|_| report.proved.is_empty()) {
+        let mut others = report.undecided.split_off(1);
+        report.undecided.clear();
+        checker.solver.effort = settings.effort.saturating_mul(LAST_RESORT);
+        checker.record(&instances, &instance, settings, &mut report)?;
+        report.undecided.append(&mut others);
+    }
+    if report.proved.is_empty() && report.undecided.is_empty() && report.refutation.is_none() {
         // Its guard may ask for particular widths.
         let all = [instances.all(&settings.widths), instances.all(&Vec::from_iter(1..=128))].concat();
         let shapes = all.iter().find(|instance| instances.is_well_typed(instance)).map(|instance| &instance.lanes);
