@@ -93,6 +93,7 @@ impl Options {
 /// What a run did, summed over its functions. It serializes to the JSON that `--stats` writes.
 #[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Stats {
+    format: Format,
     pub(crate) functions: usize,
     pub(crate) instructions: usize,
     /// For each stage, summed over threads.
@@ -112,6 +113,16 @@ pub struct Stats {
     pub(crate) rejected: Vec<String>,
     /// The cost of what was extracted for each function.
     pub(crate) costs: IndexMap<String, f64>,
+}
+
+/// The version of the JSON. It rises when a key goes away or changes its meaning.
+#[derive(Clone, Debug, serde::Serialize)]
+struct Format(u32);
+
+impl Default for Format {
+    fn default() -> Self {
+        Self(1)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
