@@ -129,18 +129,19 @@ impl Run<'_> {
 
     fn float_to_integer(&self, bits: Term, kind: FloatKind, width: u32, is_signed: bool) -> Encoded<Lane> {
         let f = self.f;
-        let whole = f.apply("fp.roundToIntegral RTZ", &[self.decode(bits, kind)?]);
-        // Zero and powers of two are exact, or round to an infinity.
+        let (value, (exponent, significand)) = (self.decode(bits, kind)?, format(kind)?);
+        // It fits if it is strictly between the nearest integers that do not. The lower is rounded down, and the upper is
+        // a power of two, so it is exact or rounds to infinity.
         let end = BigInt::from(1) << (width - u32::from(is_signed));
-        let least = self.round_to("to_fp", f.number(width + 2, if is_signed { -&end } else { BigInt::ZERO }), kind)?;
+        let below = f.number(width + 2, if is_signed { -&end - 1 } else { BigInt::from(-1) });
+        let down = Head::Indexed(format!("(_ to_fp {exponent} {significand}) RTN").into());
+        let below = f.make(down, &[below], Sort::Float(exponent, significand));
         let end = self.round_to("to_fp", f.number(width + 2, end), kind)?;
-        let fits = [
-            f.test("fp.leq", &[least, whole]),
-            f.test("fp.lt", &[whole, end]),
-            f.not(f.test("fp.isInfinite", &[whole])),
-        ];
-        let head = Head::Indexed(format!("(_ fp.to_{}bv {width}) RTZ", if is_signed { 's' } else { 'u' }).into());
-        let (fits, integer) = (f.all(fits), f.make(head, &[whole], Sort::Bits(width)));
+        let fits = f.and(f.test("fp.lt", &[below, value]), f.test("fp.lt", &[value, end]));
+        // z3 cannot convert to a signed number of one bit.
+        let wide = width.max(2);
+        let head = Head::Indexed(format!("(_ fp.to_{}bv {wide}) RTZ", if is_signed { 's' } else { 'u' }).into());
+        let integer = f.extract(f.make(head, &[value], Sort::Bits(wide)), 0, width);
         Ok(Lane { bits: f.ite(fits, integer, f.number(width, 0)), poison: f.not(fits) })
     }
 
