@@ -132,6 +132,20 @@ impl Cfg {
         self.interval[block].0
     }
 
+    /// Those of `blocks` that no other dominates, in preorder.
+    pub fn topmost(&self, blocks: impl Iterator<Item = Block>) -> SmallVec<[Block; 2]> {
+        let mut blocks: SmallVec<[Block; 2]> = blocks.collect();
+        blocks.sort_unstable_by_key(|&block| self.preorder(block));
+        blocks.dedup_by(|later, earlier| self.dominates(*earlier, *later));
+        blocks
+    }
+
+    /// Which of some [`topmost`](Self::topmost) blocks dominates `block`.
+    pub fn dominator_among(&self, topmost: &[Block], block: Block) -> Option<Block> {
+        let before = topmost.partition_point(|&top| self.preorder(top) <= self.preorder(block));
+        topmost[..before].last().copied().filter(|&top| self.dominates(top, block))
+    }
+
     /// The deepest block that dominates both.
     pub fn common_dominator(&self, mut a: Block, mut b: Block) -> Block {
         while a != b {

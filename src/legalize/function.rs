@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::abi::{Passing, Variadics};
 use super::branch::Dispatch;
 use super::builder::Builder;
+use super::rooms::{Room, rooms};
 use super::scalar::{Kind, Scalar, Scalars};
 use super::shape::{kinds, lanes, unsupported};
 use crate::arena::{Arena, Map};
@@ -30,6 +31,9 @@ pub(super) struct Lowering<'a> {
     pub dispatch: Option<Dispatch<'a>>,
     /// The legal blocks that start with a call that may return twice.
     pub resumptions: Vec<Block>,
+    /// For the allocas that may share their bytes, and the addresses so far by each room's owner.
+    pub rooms: Map<Value, Room>,
+    pub room_addresses: Map<Value, Scalar<'a>>,
     /// The bytes of the static allocas so far.
     pub frame_bytes: u64,
     /// The statements of inline assembly so far.
@@ -124,6 +128,7 @@ impl<'a> Lowering<'a> {
         super::call::check_convention(function.convention.as_deref())?;
         let cfg = Cfg::new(source);
         let survey = Survey::new(module, source, &cfg);
+        let rooms = if survey.returns_twice { None } else { rooms(module, builder.layout, source, &cfg) };
         let signature = &function.signature;
         let result = builder.passing(&signature.result, Some(&function.result_attributes))?;
         let passing = |(index, ty)| builder.passing(ty, function.param_attributes.get(index));
@@ -145,6 +150,8 @@ impl<'a> Lowering<'a> {
             variadics: entry.variadics,
             dispatch: None,
             resumptions: Vec::new(),
+            rooms: rooms.unwrap_or_default(),
+            room_addresses: Map::default(),
             frame_bytes: 0,
             statements: 0,
             ranges: Arena::filled(None, source.values.len()),

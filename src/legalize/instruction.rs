@@ -6,6 +6,7 @@ use super::abi::Passing;
 use super::atomic::{Atomic, ordering_flags};
 use super::function::Lowering;
 use super::memory::{Place, Transfer};
+use super::rooms::Room;
 use super::scalar::{Scalar, Scalars, signed};
 use super::shape::{Member, lanes, unsupported};
 use super::vector;
@@ -33,7 +34,10 @@ impl<'a> Lowering<'a> {
         Ok(match &inst.opcode {
             Opcode::Phi => self.phi(ty, inst)?,
             Opcode::Alloca { ty: element, align } => {
-                let address = self.alloca(element, *align, self.scalar(inst.args[0])?)?;
+                let address = match self.rooms.get(&value) {
+                    Some(&room) => self.room(room)?,
+                    None => self.alloca(element, *align, self.scalar(inst.args[0])?)?,
+                };
                 smallvec![address.zext(builder.kind(ty)?.bits())]
             }
             Opcode::Load(access) => self.load(value, access, self.pointer(inst.args[0])?)?,
@@ -170,6 +174,15 @@ impl<'a> Lowering<'a> {
             }
         }
         Ok(address + offset)
+    }
+
+    fn room(&mut self, room: Room) -> Result<Scalar<'a>> {
+        if !self.room_addresses.contains_key(&room.owner) {
+            let one = self.builder.int(self.builder.word, 1);
+            let address = self.alloca(&Type::array(Type::Int(8), room.size), Some(room.align), one)?;
+            self.room_addresses.insert(room.owner, address);
+        }
+        Ok(self.room_addresses[&room.owner])
     }
 
     fn alloca(&mut self, element: &Type, align: Option<u64>, count: Scalar<'a>) -> Result<Scalar<'a>> {

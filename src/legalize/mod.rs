@@ -38,6 +38,7 @@ mod intrinsic;
 mod invoke;
 mod memory;
 mod risc_v;
+mod rooms;
 mod scalar;
 mod shape;
 mod stack;

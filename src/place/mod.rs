@@ -32,7 +32,7 @@ pub(crate) fn place(context: &Context<'_>, cover: Cover) -> Result<Placed> {
         earliest: earliest_blocks(context, &cover),
         users: Arena::filled(Users::new(), cover.insts.len()),
         has_call: loops_with_calls(context, &cover),
-        hoisted: Arena::filled(0, blocks),
+        hoisted: Arena::filled(Vec::new(), blocks),
         placed: Placed { cover, floating: Arena::filled(Vec::new(), blocks) },
     };
     for &block in &context.cfg.order {
@@ -84,7 +84,8 @@ struct Placer<'a> {
     earliest: Arena<InstId, Block>,
     users: Arena<InstId, Users>,
     has_call: Arena<Block, bool>,
-    hoisted: Arena<Block, usize>,
+    /// For each loop's header, the constants that are made before it.
+    hoisted: Arena<Block, Vec<InstId>>,
 }
 
 impl Placer<'_> {
@@ -108,11 +109,7 @@ impl Placer<'_> {
             Pin::After(_) => {
                 let users = self.repeat_for_calls(id, users);
                 let origins = self.top_origins(id);
-                let origin_of = |block| {
-                    let before =
-                        origins.partition_point(|&origin| context.cfg.preorder(origin) <= context.cfg.preorder(block));
-                    origins[..before].last().copied().filter(|&origin| context.cfg.dominates(origin, block))
-                };
+                let origin_of = |block| context.cfg.dominator_among(&origins, block);
                 // What the input computed on several paths is still computed on each, and not once above them all.
                 let is_split = users.iter().all(|&(_, block)| origin_of(block).is_some());
                 let groups = grouped(users, |block| origin_of(block).filter(|_| is_split));
@@ -153,11 +150,7 @@ impl Placer<'_> {
     fn top_origins(&self, id: InstId) -> SmallVec<[Block; 2]> {
         let cfg = &self.context.cfg;
         let origins = self.placed.cover.insts[id].origins.iter().map(|&(block, _)| block);
-        let mut origins: SmallVec<[Block; 2]> =
-            origins.filter(|&block| cfg.dominates(self.earliest[id], block)).collect();
-        origins.sort_unstable_by_key(|&block| cfg.preorder(block));
-        origins.dedup_by(|later, earlier| cfg.dominates(*earlier, *later));
-        origins
+        cfg.topmost(origins.filter(|&block| cfg.dominates(self.earliest[id], block)))
     }
 
     fn best_block(&self, id: InstId, origin: Option<Block>, users: &Users) -> Block {
@@ -219,9 +212,19 @@ impl Placer<'_> {
             !is_copied && header.is_some_and(|header| context.frequency(block) > 0.3 * context.frequency(header))
         });
         for (header, users) in grouped(users, |block| context.loops.innermost[block].unwrap_or(block)) {
-            if let Some(before) = context.before_loop(header).filter(|_| self.hoisted[header] < HOISTED_CONSTANTS) {
-                self.hoisted[header] += 1;
+            let insts = &mut self.placed.cover.insts;
+            let is_twin = |&other: &InstId| {
+                let [own, other] = [id, other].map(|id| (insts[id].action, insts[id].scalar, &insts[id].args));
+                own == other
+            };
+            if let Some(twin) = self.hoisted[header].iter().copied().find(is_twin) {
+                insts[twin].is_extended |= insts[id].is_extended;
+                users.iter().for_each(|&(user, _)| insts[user].replace(id, twin));
+            } else if let Some(before) = context.before_loop(header)
+                && self.hoisted[header].len() < HOISTED_CONSTANTS
+            {
                 let copy = self.copy(id, &users);
+                self.hoisted[header].push(copy);
                 self.placed.cover.insts[copy].pin = Pin::After(Position::default());
                 self.put(copy, before);
             }

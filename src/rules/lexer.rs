@@ -6,7 +6,7 @@ use crate::diagnostic::{Result, Source, Span};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"\s+")]
-#[logos(skip(r"#[^\n]*", allow_greedy = true))]
+#[logos(skip(r"#[^\r\n]*", allow_greedy = true))]
 pub(crate) enum TokenKind {
     #[regex(r"[\p{XID_Start}_$][\p{XID_Continue}$.]*")]
     Name,

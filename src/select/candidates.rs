@@ -26,6 +26,8 @@ const PRESSURE_COST: f32 = 0.15;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Scope {
     Function,
+    /// What the input computed on several paths is computed on each, so each pays for it.
+    Below(Block),
     /// Glue and constants are made anew in each block.
     Block(Block),
     /// A constant for a call or a phi goes straight to where it is wanted, and serves no other user.
@@ -54,6 +56,7 @@ pub(super) struct NeedInfo {
     pub candidates: Vec<Candidate>,
     /// The provisional placement, which weighs its cost.
     pub home: Block,
+    scope: Scope,
     readers: Readers,
 }
 
@@ -130,7 +133,7 @@ impl<'a> Builder<'a> {
             }
         }
         if let Some(node) = skeleton.nodes.get(&value) {
-            let need = self.add_need(Subject::Effect(value), at.block, Readers::AllAt(at));
+            let need = self.add_need(Subject::Effect(value), Scope::Block(at.block), at.block, Readers::AllAt(at));
             self.found.effects.insert(value, need);
             self.found.problem.roots.push(need);
             self.tiler.effect(flow.class(value).unwrap_or(skeleton.void), node, tiles);
@@ -221,7 +224,8 @@ impl<'a> Builder<'a> {
 
     fn pressure(&self, class: Id, block: Block) -> f32 {
         let usage = &self.usage[usize::from(class)];
-        let is_far = matches!(usage.origins[..], [(origin, _)] if origin != block) && !self.is_literal(class);
+        let origin = usage.origin_above(block, &self.context.cfg);
+        let is_far = origin.is_some_and(|origin| origin != block) && !self.is_literal(class);
         let is_offset = is_far && self.offset_base(class).is_some() && !usage.feeds_phi;
         PRESSURE_COST * if is_offset { 3.0 } else { f32::from(is_far) }
     }
@@ -259,25 +263,26 @@ impl<'a> Builder<'a> {
     fn scoped_need(&mut self, wanted @ (class, form): Wanted, scope: Scope, block: Block, readers: Readers) -> Need {
         let (context, usage) = (self.context, &self.usage[usize::from(class)]);
         let is_local = context.target.glue_of(form).is_some() || self.is_literal(class);
-        let key = (wanted, if is_local { scope } else { Scope::Function });
-        if let Some(&need) = self.found.by_class.get(&key) {
+        let origin = usage.origin_above(block, &context.cfg);
+        let scope = match origin {
+            _ if is_local => scope,
+            Some(origin) if usage.is_repeated() => Scope::Below(origin),
+            _ => Scope::Function,
+        };
+        if let Some(&need) = self.found.by_class.get(&(wanted, scope)) {
             return need;
         }
-        let home = match usage.origins[..] {
-            _ if is_local => block,
-            [(origin, _)] if context.frequency(origin) < context.frequency(block) => origin,
-            _ => block,
-        };
-        let home = if is_local { home } else { context.hoisted(home, self.earliest.of(class).block) };
+        let colder = origin.filter(|&origin| context.frequency(origin) < context.frequency(block));
+        let home = if is_local { block } else { context.hoisted(colder.unwrap_or(block), self.earliest.of(class).block) };
         let readers = if usage.readers == Readers::None { readers } else { usage.readers };
-        let need = self.add_need(Subject::Class(wanted), home, readers);
-        self.found.by_class.insert(key, need);
+        let need = self.add_need(Subject::Class(wanted), scope, home, readers);
+        self.found.by_class.insert((wanted, scope), need);
         need
     }
 
-    fn add_need(&mut self, subject: Subject, home: Block, readers: Readers) -> Need {
+    fn add_need(&mut self, subject: Subject, scope: Scope, home: Block, readers: Readers) -> Need {
         self.found.problem.needs.push(Vec::new());
-        self.found.needs.push(NeedInfo { subject, candidates: Vec::new(), home, readers })
+        self.found.needs.push(NeedInfo { subject, candidates: Vec::new(), home, scope, readers })
     }
 
     fn plain_form(&self, class: Id) -> FormId {
@@ -289,13 +294,12 @@ impl<'a> Builder<'a> {
     fn share_between_forms(&mut self) {
         let target = self.context.target;
         for special in self.found.needs.keys() {
-            let NeedInfo { subject: Subject::Class((class, form)), home, .. } = self.found.needs[special] else {
+            let NeedInfo { subject: Subject::Class((class, form)), home, scope, .. } = self.found.needs[special] else {
                 continue;
             };
             let wanted = (class, self.plain_form(class));
-            let plain = [Scope::Function, Scope::Block(home)]
-                .into_iter()
-                .find_map(|scope| self.found.by_class.get(&(wanted, scope)));
+            let scope = if let Scope::Copies(_) = scope { Scope::Block(home) } else { scope };
+            let plain = self.found.by_class.get(&(wanted, scope));
             let Some(&plain) = plain.filter(|&&plain| plain != special && target.satisfies(form, wanted.1)) else {
                 continue;
             };

@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::{Context, Origin};
 use crate::arena::Map;
 use crate::egraph::{Dataflow, Position, Store};
-use crate::ir::{Flags, Op, Opcode, Value};
+use crate::ir::cfg::Cfg;
+use crate::ir::{Block, Flags, Op, Opcode, Value};
 use crate::term::{Address, Id, Kind, Node, Scalar, Terms, Ty};
 
 pub(super) struct Skeleton {
@@ -75,8 +76,22 @@ fn table_entry(flow: &mut Dataflow, jump: Value, index: Id) -> Id {
 #[derive(Clone, Default)]
 pub(super) struct Usage {
     pub origins: SmallVec<[Origin; 1]>,
+    /// The blocks of the origins that no other dominates, in preorder. Placement computes it anew below each.
+    tops: SmallVec<[Block; 2]>,
     pub readers: Readers,
     pub feeds_phi: bool,
+}
+
+impl Usage {
+    /// Whether the input computed the class on several paths.
+    pub fn is_repeated(&self) -> bool {
+        self.tops.len() > 1
+    }
+
+    /// Where the input first computed the class on the way to `block`.
+    pub fn origin_above(&self, block: Block, cfg: &Cfg) -> Option<Block> {
+        cfg.dominator_among(&self.tops, block)
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -106,6 +121,9 @@ pub(super) fn usage(context: &Context<'_>, flow: &Dataflow) -> Vec<Usage> {
             }
             here.epoch += u32::from(flow.skeleton[block].get(here.epoch as usize) == Some(&value));
         }
+    }
+    for usage in &mut usage {
+        usage.tops = context.cfg.topmost(usage.origins.iter().map(|origin| origin.0));
     }
     usage
 }

@@ -67,12 +67,16 @@ fn a_failure_leaves_the_output_as_it_was() {
 }
 
 #[test]
-fn files_from_windows_give_the_same_code() {
+fn files_from_other_systems_give_the_same_code() {
+    ["\r\n", "\r"].into_iter().for_each(same_code_with_line_end);
+}
+
+fn same_code_with_line_end(end: &str) {
     let folder = tempfile::tempdir().unwrap();
     let originals = ["tests/select/division.ll", "rules/selection.rules", "targets/x86-64.target"];
     let saved = originals.map(|original| {
         let path = folder.path().join(format!("größe {}", original.replace('/', " ")));
-        let text = fs::read_to_string(original).unwrap().replace('\n', "\r\n").replace("  ", "\t");
+        let text = fs::read_to_string(original).unwrap().replace('\n', end).replace("  ", "\t");
         fs::write(&path, format!("\u{feff}{text}")).unwrap();
         path.to_str().unwrap().to_owned()
     });

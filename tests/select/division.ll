@@ -1,3 +1,4 @@
+; Division by constants needs no division.
 define i32 @by_ten(i32 %x) {
   %q = udiv i32 %x, 10
   ret i32 %q

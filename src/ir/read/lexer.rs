@@ -36,7 +36,7 @@ pub(super) enum Token {
     Float,
     #[token("\"", string_or_label)]
     String,
-    #[token(";", |lexer| lexer.bump(lexer.remainder().find('\n').unwrap_or(lexer.remainder().len())))]
+    #[token(";", |lexer| lexer.bump(lexer.remainder().find(['\r', '\n']).unwrap_or(lexer.remainder().len())))]
     #[token("/*", |lexer| lexer.remainder().find("*/").map(|at| lexer.bump(at + 2)))]
     Comment,
     #[token("(")]
