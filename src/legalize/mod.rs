@@ -42,6 +42,7 @@ mod rooms;
 mod scalar;
 mod shape;
 mod stack;
+mod stores;
 mod switch;
 mod system_v;
 mod vector;
@@ -132,6 +133,7 @@ fn lower(module: &Module, id: GlobalId, machine: &dyn Machine) -> Result<Legal> 
     }
     let renumbered = edges::finish(&mut draft, builder.word);
     let mut legal = draft.legal;
+    stores::join(&mut legal.body, builder.word);
     if lowering.dispatch.is_some() {
         demote::restore_dominance(&mut legal.body, builder.word);
     }

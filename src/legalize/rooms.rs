@@ -54,8 +54,11 @@ fn own_room(layout: &DataLayout, body: &Body, value: Value) -> Option<Room> {
     let Inst { opcode: Opcode::Alloca { ty, align }, args, .. } = body.inst(value) else { return None };
     let is_plain = body.as_constant(args[0]) == Some(&Constant::Bits(1)) && layout.size(ty) > 0;
     let is_scalable = matches!(ty, Type::Vector(vector) if vector.scalable);
-    (is_plain && !is_scalable)
-        .then(|| Room { owner: value, size: layout.size(ty), align: align.unwrap_or_else(|| layout.align(ty)) })
+    (is_plain && !is_scalable).then(|| Room {
+        owner: value,
+        size: layout.size(ty),
+        align: align.unwrap_or_else(|| layout.align(ty)),
+    })
 }
 
 /// The alloca that a marker names. Before LLVM 22 it may take any pointer, and then could mean any alloca.

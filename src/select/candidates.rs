@@ -273,7 +273,8 @@ impl<'a> Builder<'a> {
             return need;
         }
         let colder = origin.filter(|&origin| context.frequency(origin) < context.frequency(block));
-        let home = if is_local { block } else { context.hoisted(colder.unwrap_or(block), self.earliest.of(class).block) };
+        let home =
+            if is_local { block } else { context.hoisted(colder.unwrap_or(block), self.earliest.of(class).block) };
         let readers = if usage.readers == Readers::None { readers } else { usage.readers };
         let need = self.add_need(Subject::Class(wanted), scope, home, readers);
         self.found.by_class.insert((wanted, scope), need);
