@@ -23,6 +23,11 @@ fn the_worklist_engine() {
 }
 
 #[test]
+fn explaining() {
+    run_page("docs/explaining.md");
+}
+
+#[test]
 fn the_target_tutorial() {
     run_page("docs/target-tutorial.md");
 }

@@ -18,5 +18,9 @@ pub(super) fn read(path: &Path) -> Result<Source> {
 /// Writes all of `text`, or leaves the file as it was.
 pub(super) fn write(path: &Path, text: &str) -> Result<()> {
     let written = if path == Path::new("-") { io::stdout().write_all(text.as_bytes()) } else { replace(path, text) };
-    written.map_err(failed("write", path))
+    match written {
+        // The reader has seen enough, as `head` does.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.map_err(failed("write", path)),
+    }
 }
