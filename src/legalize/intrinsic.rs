@@ -126,7 +126,7 @@ impl<'a> Lowering<'a> {
         let scalars = self
             .machine_state(name, &args)
             .or_else(|| self.query(name, operands, &args, *results.first()?))
-            .or_else(|| across_lanes(name, &args, results.len()))
+            .or_else(|| across_lanes(name, &args, &results))
             .or_else(|| by_lanes(name, &args, &results));
         // A declaration may give a known name a type that the intrinsic does not have.
         let fits = |scalars: &Scalars| scalars.iter().map(|scalar| scalar.kind).eq(results.iter().copied());
@@ -196,8 +196,8 @@ impl<'a> Lowering<'a> {
     }
 }
 
-/// Reductions, masked accesses and the others whose lanes depend on each other. The result has `count` lanes.
-fn across_lanes<'a>(name: &str, args: &[Scalars<'a>], count: usize) -> Option<Scalars<'a>> {
+/// Reductions, masked accesses and the others whose lanes depend on each other.
+fn across_lanes<'a>(name: &str, args: &[Scalars<'a>], results: &[Kind]) -> Option<Scalars<'a>> {
     let name = name.strip_prefix("experimental.").unwrap_or(name);
     if let Some(operation) = name.strip_prefix("vector.reduce.") {
         // The float sum and product have a start value, and keep their order.
@@ -207,8 +207,14 @@ fn across_lanes<'a>(name: &str, args: &[Scalars<'a>], count: usize) -> Option<Sc
         return masked(operation, args);
     }
     Some(match (name, args) {
+        ("cttz.elts", [lanes, _]) if !lanes[0].kind.is_float() => {
+            let number = |index: usize| Some(lanes[0].builder.int(results.first()?.bits(), index as i128));
+            let first =
+                |later, (index, lane): (_, &Scalar<'a>)| Some(lane.test(Op::Ne, 0).select(number(index)?, later));
+            smallvec![lanes.iter().enumerate().rev().try_fold(number(lanes.len())?, first)?]
+        }
         ("vector.reverse", [lanes]) => lanes.iter().rev().copied().collect(),
-        ("vector.extract", [lanes, start]) => lanes.get(start[0].known()? as usize..)?.get(..count)?.into(),
+        ("vector.extract", [lanes, start]) => lanes.get(start[0].known()? as usize..)?.get(..results.len())?.into(),
         ("vector.insert", [lanes, part, start]) => {
             let mut lanes = lanes.clone();
             lanes.get_mut(start[0].known()? as usize..)?.get_mut(..part.len())?.copy_from_slice(part);
