@@ -1,13 +1,34 @@
-//! Finds the member that an `extractvalue` takes.
+//! Finds the member that an `extractvalue` takes, and the struct that `insertvalue`s put together again.
 
 use super::editor::Editor;
 use super::initializer::member;
-use crate::ir::{Flags, Inst, Opcode, Value};
+use crate::ir::{Body, Flags, Inst, Opcode, Value};
 
 /// How many `insertvalue`s are looked through.
 const MOST_STEPS: usize = 32;
 
 pub(super) fn fold(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
+    reassembled(editor.body, value).or_else(|| extracted(editor, value))
+}
+
+/// The struct of which each field has been put in its own place.
+fn reassembled(body: &Body, value: Value) -> Option<Value> {
+    let (mut missing, mut source, mut partial) = (body.ty(value).as_struct()?.fields.len(), None, value);
+    // Front ends fill a struct in order, so the last field comes first here.
+    while missing > 0 && missing <= MOST_STEPS {
+        missing -= 1;
+        let path = || Box::from([missing as u32]);
+        let insert = body.as_inst(partial).filter(|inst| inst.opcode == Opcode::InsertValue(path()))?;
+        let extract = body.as_inst(insert.args[1]).filter(|inst| inst.opcode == Opcode::ExtractValue(path()))?;
+        if *source.get_or_insert(extract.args[0]) != extract.args[0] {
+            return None;
+        }
+        partial = insert.args[0];
+    }
+    source.filter(|&source| body.ty(source) == body.ty(value))
+}
+
+fn extracted(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
     let inst = editor.body.inst(value);
     let Opcode::ExtractValue(path) = inst.opcode.clone() else { return None };
     let (start, mut path) = (inst.args[0], &path[..]);

@@ -26,30 +26,41 @@ fn only_input(editor: &mut Editor<'_>, phi: Value) -> Option<Value> {
     (defined.all(|other| other == only) && may_stand_in()).then_some(only)
 }
 
-/// `phi(f(a, c), f(b, c))` is `f(phi(a, b), c)`.
+/// `phi(f(a, c), f(b, c))` is `f(phi(a, b), c)`. Where `f` takes a piece of a number, an input may also be zero. The
+/// phis of a number's pieces then become one.
 fn common_operation(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
     let body = &*editor.body;
     let phi = body.inst(value);
     let is_movable = |&arg: &Value| {
+        let is_pure = || editor.operation(arg).is_some_and(|found| found.op.effect() == Effect::Pure);
         editor.has_one_use(arg)
-            && matches!(editor.operation(arg), Some(found) if found.op.effect() == Effect::Pure && found.op != Op::ShuffleVector)
-            && matches!(body.inst(arg).opcode, Opcode::Op(_))
+            && match body.as_inst(arg).map(|inst| &inst.opcode) {
+                Some(&Opcode::Op(op)) => op != Op::ShuffleVector && is_pure(),
+                opcode => matches!(opcode, Some(Opcode::ExtractValue(_))),
+            }
     };
-    if !phi.args.iter().all(is_movable) {
+    let is_zero = |arg: Value| body.as_constant(arg) == Some(&Constant::Bits(0));
+    let computed = || phi.args.iter().filter(|&&arg| !is_zero(arg));
+    if !computed().all(is_movable) {
         return None;
     }
     // An exception's landing pad has to come right after the phis.
     let after_phis = body.blocks[editor.block].insts[body.phis(editor.block).count()];
-    let inputs = phi.args.iter().map(|&arg| editor.inst(arg)).collect::<Option<Vec<_>>>()?;
-    let first = &inputs[0];
+    let inputs = computed().map(|&arg| editor.inst(arg)).collect::<Option<Vec<_>>>()?;
+    let first = inputs.first()?;
     if matches!(body.inst(after_phis).opcode, Opcode::Other(_))
         || inputs.iter().any(|input| input.opcode != first.opcode)
     {
         return None;
     }
+    let has_zero = inputs.len() < phi.args.len();
+    if has_zero && !takes_piece(editor, first) {
+        return None;
+    }
     let is_shared = |index: usize| {
         inputs.iter().all(|input| input.args[index] == first.args[index])
             && editor.is_known_before_block(first.args[index])
+            && !(has_zero && index == 0)
     };
     let [index] = (0..first.args.len()).filter(|&index| !is_shared(index)).collect::<Vec<_>>()[..] else { return None };
     let ty = body.ty(first.args[index]).clone();
@@ -59,12 +70,29 @@ fn common_operation(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
     if is_odd || !inputs.iter().all(suits) {
         return None;
     }
-    let operands = Inst::new(Opcode::Phi, inputs.iter().map(|input| input.args[index])).with_blocks(phi.blocks.clone());
+    let (zeros, blocks) = (phi.args.iter().map(|&arg| is_zero(arg)).collect::<Vec<_>>(), phi.blocks.clone());
     let flags = inputs.iter().fold(first.flags, |flags, input| flags & input.flags);
     let (result, mut joined) =
         (body.ty(value).clone(), Inst::new(first.opcode.clone(), first.args.clone()).with_flags(flags));
-    joined.args[index] = editor.emit(ty, operands);
+    let mut operands = inputs.iter().map(|input| input.args[index]);
+    let operand =
+        |is_zero| if is_zero { Some(editor.body.constant(ty.clone(), Constant::Bits(0))) } else { operands.next() };
+    let operands = zeros.into_iter().map(operand).collect::<Option<Args>>()?;
+    joined.args[index] = editor.emit(ty, Inst::new(Opcode::Phi, operands).with_blocks(blocks));
     Some(editor.emit(result, joined))
+}
+
+/// Whether an instruction is a step to the lower or upper bits of a number that has other users. It gives zero for zero.
+fn takes_piece(editor: &Editor<'_>, inst: &Inst) -> bool {
+    let is_shift = |inst: &Inst| {
+        inst.opcode == Opcode::Op(Op::LShr)
+            && editor.number(inst.args[1]).is_some_and(|by| by < editor.ty(inst.args[0]).bits().into())
+    };
+    let source = inst.args[0];
+    match inst.opcode {
+        Opcode::Op(Op::Trunc) => !editor.has_one_use(source) || editor.body.as_inst(source).is_some_and(is_shift),
+        _ => is_shift(inst),
+    }
 }
 
 /// `f(phi(A, B), C)` is `phi(f(A, C), f(B, C))`, in the phi's own block.
