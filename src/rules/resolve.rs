@@ -274,6 +274,16 @@ impl<'a> Resolver<'a> {
         Ok(Term { kind: TermKind::Var(index), ty, is_constant, span })
     }
 
+    /// The shape that an expression has in a match. A constant's is not that of the place where it is used.
+    fn matched_shape(&mut self, expr: &Expr) -> Result<usize> {
+        let term = self.term(expr)?;
+        match term.kind {
+            TermKind::Var(index) => Ok(self.vars[index].ty.shape),
+            _ if term.is_constant => Err(self.source.error(term.span, "a computed constant has no lanes of its own")),
+            _ => Ok(term.ty.shape),
+        }
+    }
+
     fn annotated(&mut self, inner: &Expr, name: &str, span: Span) -> Result<Term> {
         let term = self.term(inner)?;
         if let Some(scalar) = scalar_named(name) {
@@ -324,7 +334,7 @@ impl<'a> Resolver<'a> {
         let mut ty = self.fresh(ScalarVar::Open(Family::Int));
         let kind = match (name, fact) {
             ("width", _) => TermKind::Width(self.term(&args[0])?.ty.scalar),
-            ("lanes", _) => TermKind::Lanes(self.term(&args[0])?.ty.shape),
+            ("lanes", _) => TermKind::Lanes(self.matched_shape(&args[0])?),
             (_, Some(&(_, fact))) => {
                 let subject = self.term(&args[0])?;
                 let TermKind::Var(index) = subject.kind else {
