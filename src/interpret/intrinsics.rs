@@ -105,12 +105,24 @@ impl Machine<'_> {
             let first = lanes.next().expect("a vector has lanes").clone();
             return lanes.try_fold(first, |sum, lane| self.binary(op, ty, &sum, lane));
         }
+        if name == "experimental.cttz.elts" {
+            return self.zero_lanes(args[0].1.members(), args[1].1.low_bits() == 1, ty);
+        }
         let types = &site.signature.params;
         let lane = |lanes: &[Datum]| match self.scalar_intrinsic(name, lanes, types, ty.scalar())? {
             Some(result) => Ok(result),
             None => unsupported(format!("@llvm.{name}")),
         };
         lanewise(ty, args, |lanes| over_choices(lanes, lane))
+    }
+
+    fn zero_lanes(&self, lanes: &[Datum], all_is_poison: bool, ty: &Type) -> Outcome {
+        let end = lanes.iter().position(|lane| lane.is_defined() && lane.big() != BigInt::ZERO);
+        over_choices(&lanes[..end.map_or(lanes.len(), |end| end + 1)], |lanes| {
+            let count = lanes.iter().take_while(|lane| lane.big() == BigInt::ZERO).count();
+            let is_poison = all_is_poison && count == lanes.len();
+            Ok(if is_poison { Datum::Poison } else { Datum::wrapped(self.width(ty), &count.into()) })
+        })
     }
 
     fn scalar_intrinsic(&self, name: &str, args: &[Datum], types: &[Type], ty: &Type) -> Outcome<Option<Datum>> {

@@ -41,6 +41,7 @@ fn forms(name: &str) -> Option<&'static str> {
         | "vector.reduce.smax" | "vector.reduce.smin" | "vector.reduce.umax" | "vector.reduce.umin" => "eI",
         "vector.reduce.fadd" | "vector.reduce.fmul" => "eeF",
         "vector.reduce.fmax" | "vector.reduce.fmin" | "vector.reduce.fmaximum" | "vector.reduce.fminimum" => "eF",
+        "experimental.cttz.elts" => "nIB",
         "masked.load" => "ApWmA|ApmA",
         "masked.store" => "vApWm|vApm",
         "masked.gather" => "AqWmA|AqmA",
@@ -103,6 +104,7 @@ fn form(name: &str, signature: &FunctionType) -> Check<&'static str> {
     let widths_fit = match (name, signature.result.scalar()) {
         ("bswap", Type::Int(width)) => width % 16 == 0,
         ("scmp" | "ucmp", Type::Int(width)) => *width > 1,
+        ("experimental.cttz.elts", _) => signature.params.first().is_some_and(|ty| shape(ty).is_some()),
         _ => !name.starts_with("masked.") || signature.params.iter().any(|ty| shape(ty).is_some()),
     };
     let form = forms.split('|').find(|form| widths_fit && fits(form, signature));
