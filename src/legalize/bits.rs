@@ -54,6 +54,38 @@ pub(super) fn population(x: Scalar) -> Scalar {
     if bits <= 8 { bytes } else { (bytes * (u64::MAX / 255)) >> (width - 8) }.trunc(bits)
 }
 
+/// A comparison of the count of set bits that needs no counting.
+#[derive(Clone, Copy)]
+pub(super) enum PopulationTest {
+    One,
+    NotOne,
+    AtMostOne,
+    Several,
+}
+
+impl PopulationTest {
+    pub fn of(op: Op, limit: u128) -> Option<Self> {
+        match (op, limit) {
+            (Op::Eq, 1) => Some(Self::One),
+            (Op::Ne, 1) => Some(Self::NotOne),
+            (Op::ULe, 1) | (Op::ULt, 2) => Some(Self::AtMostOne),
+            (Op::UGt, 1) | (Op::UGe, 2) => Some(Self::Several),
+            _ => None,
+        }
+    }
+
+    /// `x ^ (x - 1)` has ones up to the lowest set bit, so it exceeds `x - 1` only if no higher bit is set.
+    pub fn apply(self, x: Scalar) -> Scalar {
+        let less = x - 1;
+        match self {
+            Self::One => (x ^ less).test(Op::UGt, less),
+            Self::NotOne => (x ^ less).test(Op::ULe, less),
+            Self::AtMostOne => (x & less).test(Op::Eq, 0),
+            Self::Several => (x & less).test(Op::Ne, 0),
+        }
+    }
+}
+
 pub(super) fn count_zeros(op: Op, flags: Flags, x: Scalar) -> Scalar {
     let (builder, bits) = (x.builder, x.bits());
     let width = builder.width_with(op, bits).unwrap_or(builder.padded_bits(bits));
