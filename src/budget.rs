@@ -1,11 +1,11 @@
-//! How much work the e-graph engine may do, as the user sets it.
+//! How much work saturation and the ILP may do, as the user sets it.
 
 use std::str::FromStr;
 
 use crate::diagnostic::{Error, Result};
 use crate::{egraph, extract};
 
-/// Multiples of the e-graph engine's usual limits on its work for one function.
+/// Multiples of the usual limits on the work of the e-graph engine and of the ILP, for one function.
 ///
 /// ```
 /// let budget: glair::Budget = "2,ilp=0.5".parse()?;
@@ -23,6 +23,8 @@ pub struct Budget {
     pub search: f64,
     /// The exact extractor's searching, bounding and solving.
     pub ilp: f64,
+    /// The factor that was given for all limits at once.
+    common: f64,
 }
 
 /// Larger multiples count as this one, which keeps the limits' arithmetic from overflowing.
@@ -36,7 +38,22 @@ impl Default for Budget {
 
 impl Budget {
     fn all(factor: f64) -> Self {
-        Self { rounds: factor, nodes: factor, search: factor, ilp: factor }
+        Self { rounds: factor, nodes: factor, search: factor, ilp: factor, common: factor }
+    }
+
+    /// Refuses a factor that scales nothing that runs.
+    pub(crate) fn check(&self, saturates: bool, solves: bool) -> Result<()> {
+        let is_set = |factor: f64| factor != self.common;
+        let limits = [("rounds", self.rounds), ("nodes", self.nodes), ("search", self.search)];
+        let complaint = match limits.into_iter().find(|&(_, factor)| is_set(factor)) {
+            Some((name, _)) if !saturates => format!("the budget `{name}` is for the e-graph engine"),
+            _ if !solves && is_set(self.ilp) => "the budget `ilp` is for the extractor `ilp`".into(),
+            _ if !saturates && !solves && self.common != 1.0 => {
+                "a budget is for the e-graph engine or the extractor `ilp`, and neither runs".into()
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::new(complaint))
     }
 
     pub(crate) fn saturation(&self, mut budget: egraph::Budget) -> egraph::Budget {

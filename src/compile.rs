@@ -4,7 +4,7 @@ use crate::diagnostic::{Error, Result};
 use crate::driver::{Engine, Options, Stats, each_function};
 use crate::egraph::{self, Budget, Dataflow, Saturation, Watch};
 use crate::emit::{self, Assembly};
-use crate::extract::Extraction;
+use crate::extract::{self, Extraction, Method};
 use crate::ir::{GlobalId, Linkage, Module};
 use crate::place::{Placed, place};
 use crate::prepare::prepare;
@@ -27,6 +27,7 @@ impl Module {
     /// # Ok::<(), glair::Error>(())
     /// ```
     pub fn compile(&self, target: &Target, options: &Options) -> Result<(String, Stats)> {
+        options.check(Purpose::Compile)?;
         let module = &*prepare(self, target)?;
         let is_emitted = |linkage| linkage != Linkage::AvailableExternally;
         let (functions, mut stats) = each_function(module, options, is_emitted, |id, stats| {
@@ -49,12 +50,7 @@ pub(crate) fn function(
     let legal = stats.timed("legalize", || legalize::legalize(module, id, target))?;
     let context = stats.timed("legalize", || Context::new(module, target, id, &legal));
     let mut stages = || {
-        // Rules can leave a class whose earliest member the target cannot select. The input's own nodes never do.
-        let placed = select(&context, &name, &options.rules, options, stats, watcher).or_else(|_| {
-            stats.note_exhausted("selectable rules", &name);
-            watcher.discard_turn();
-            select(&context, &name, &RuleSet::default(), options, stats, watcher)
-        })?;
+        let placed = select(&context, &name, options, stats, watcher)?;
         let code = stats.timed("schedule", || schedule::schedule(target, placed))?;
         watcher.scheduled(&context, &code);
         let allocated = stats
@@ -67,12 +63,11 @@ pub(crate) fn function(
 fn select(
     context: &Context<'_>,
     name: &str,
-    rules: &RuleSet,
     options: &Options,
     stats: &mut Stats,
     watcher: &mut dyn Watcher,
 ) -> Result<Placed> {
-    let (body, cfg, watch) = (&context.legal.body, &context.cfg, watcher.watch());
+    let (body, cfg, rules, watch) = (&context.legal.body, &context.cfg, &options.rules, watcher.watch());
     let (flow, saturation) = match options.engine {
         Engine::Egraph => saturate(context, rules, &options.budget.saturation(Budget::default()), watch, stats),
         Engine::Worklist => (combine(context, name, rules, options.order, stats), Saturation::default()),
@@ -80,13 +75,10 @@ fn select(
     stats.note_saturation(name, rules, &saturation);
     (stats.egraph.nodes, stats.egraph.classes) = (flow.graph.ids(), flow.graph.classes().count());
 
-    let selection =
-        stats.timed("match", || Selection::new(context, flow, options.cost_model.as_deref(), watch.keeps_log));
-    let extraction = match options.engine {
-        Engine::Egraph => options.solve(selection.problem(), Default::default(), name, stats),
-        Engine::Worklist => stats.timed("extract", || selection.largest_first()),
-    };
-    let Extraction { solution, stats: extraction } = extraction.map_err(|infeasible| selection.explain(&infeasible))?;
+    // Where a class has several members, a tile's size depends on which of them it covers.
+    let keeps_nodes = watch.keeps_log || options.engine == Engine::Egraph && options.method() == Some(Method::Munch);
+    let selection = stats.timed("match", || Selection::new(context, flow, options.cost_model.as_deref(), keeps_nodes));
+    let Extraction { solution, stats: extraction } = choose(&selection, name, options, stats)?;
     stats.note_extraction(name, extraction);
     watcher.turn(&Turn {
         body,
@@ -99,6 +91,21 @@ fn select(
     stats.timed("place", move || place(context, selection.cover(&solution)))
 }
 
+/// Runs the selector.
+fn choose(selection: &Selection<'_>, name: &str, options: &Options, stats: &mut Stats) -> Result<Extraction> {
+    let (problem, usual) = (selection.problem(), extract::Budget::default());
+    let unmet = |infeasible| selection.explain(&infeasible);
+    if options.method() != Some(Method::Munch) {
+        return stats.timed("extract", || options.solve(problem, usual, unmet));
+    }
+    if let Some(extraction) = stats.timed("extract", || selection.largest_first()) {
+        return Ok(extraction);
+    }
+    // Keeping accesses apart is NP-hard, so where the repairs of the tiling run out, only a search can do it.
+    stats.note_exhausted("munch", name);
+    stats.timed("extract", || extract::extract(problem, Method::Greedy, &usual)).map_err(unmet)
+}
+
 fn saturate(
     context: &Context<'_>,
     rules: &RuleSet,
@@ -109,7 +116,7 @@ fn saturate(
     let mut flow = stats.timed("build", || Dataflow::new(&context.legal.body, &context.cfg, context));
     stats.egraph.built_nodes = flow.graph.ids();
     let saturation =
-        stats.timed("saturate", || egraph::saturate(&mut flow.graph, rules, Purpose::Compile, budget, watch));
+        stats.timed("saturate", || egraph::saturate(&mut flow, &context.cfg, rules, Purpose::Compile, budget, watch));
     (flow, saturation)
 }
 

@@ -50,7 +50,7 @@ pub use budget::Budget;
 pub use cli::command_line;
 pub use cost::{CostModel, Instruction};
 pub use diagnostic::{Error, Source};
-pub use driver::{Engine, Options, Stats};
+pub use driver::{Engine, Options, Passes, Stats};
 pub use extract::{Choice, Extractor, Method, Problem};
 pub use ir::Module;
 pub use rules::RuleSet;

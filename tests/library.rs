@@ -2,10 +2,11 @@
 
 mod common;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use common::{compare, for_each_file, run, run_assembly};
-use glair::{CostModel, Extractor, Instruction, Module, Options, Problem, Source, Target};
+use glair::{CostModel, Engine, Extractor, Instruction, Method, Module, Options, Problem, Source, Target};
 
 fn example(name: &str) -> String {
     let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
@@ -36,6 +37,29 @@ impl Extractor for Careless {
     }
 }
 
+/// Takes the dearest choice whose operands are met and that leaves memory alone if it can. That is mostly a solution.
+#[derive(Debug)]
+struct Dearest;
+
+impl Extractor for Dearest {
+    fn extract(&self, problem: &Problem) -> Vec<Option<usize>> {
+        let mut chosen = vec![None; problem.needs().len()];
+        let mut has_changed = true;
+        while std::mem::take(&mut has_changed) {
+            for need in problem.needs().rev() {
+                let choices = problem.choices(need).iter().enumerate();
+                let ready = choices.filter(|(_, choice)| choice.operands().all(|operand| chosen[operand].is_some()));
+                let rank = |choice: &glair::Choice| (choice.accesses().count() == 0, choice.cost().to_bits());
+                let best = ready.max_by_key(|(_, choice)| rank(choice)).map(|(index, _)| index);
+                if chosen[need].is_none() && best.is_some() {
+                    (chosen[need], has_changed) = (best, true);
+                }
+            }
+        }
+        chosen
+    }
+}
+
 #[derive(Debug)]
 struct Silent;
 
@@ -56,32 +80,54 @@ impl CostModel for Perverse {
 }
 
 #[test]
-fn an_answer_that_is_no_solution_is_replaced_with_a_warning() {
-    let module = Module::parse(&Source::read("examples/shared.ll").unwrap()).unwrap();
+fn an_answer_that_is_no_solution_is_an_error() {
+    let mut module = Module::parse(&Source::read("examples/shared.ll").unwrap()).unwrap();
     let (target, mut options) = (Target::named("x86-64").unwrap(), Options::default());
-    options.extract = glair::Method::Greedy;
-    let (greedy, stats) = module.compile(&target, &options).unwrap();
-    assert!(stats.warnings().is_empty());
     options.extractor = Some(Arc::new(Silent));
-    let (assembly, stats) = module.compile(&target, &options).unwrap();
-    assert_eq!(assembly, greedy);
-    assert!(stats.warnings()[0].starts_with("in @shared, the extractor's answer"));
+    for error in [module.compile(&target, &options).unwrap_err(), module.optimize(&options).unwrap_err()] {
+        let said = error.to_string();
+        assert!(said.starts_with("in function @shared: the extractor's answer has no choice for need "), "{said}");
+    }
 }
 
 #[test]
 fn no_plug_in_can_make_wrong_code() {
     let target = Target::named("x86-64").unwrap();
-    let mut settings = [Options::default(), Options::default(), Options::default()];
+    let mut settings = [Options::default(), Options::default(), Options::default(), Options::default()];
     settings[0].extractor = Some(Arc::new(Careless(0)));
     settings[1].extractor = Some(Arc::new(Careless(1)));
-    settings[2].cost_model = Some(Arc::new(Perverse));
-    for_each_file("tests/programs", "ll", |path| {
-        let expected = std::fs::read_to_string(path.replace(".ll", ".out")).unwrap();
-        settings.iter().try_for_each(|options| {
+    settings[2].extractor = Some(Arc::new(Dearest));
+    settings[3].cost_model = Some(Arc::new(Perverse));
+    let accepted = settings.each_ref().map(|options| {
+        let accepted = Cell::new(0);
+        for_each_file("tests/programs", "ll", |path| {
             let mut module = Module::parse(&Source::read(path).unwrap()).unwrap();
-            module.optimize(options).map_err(|error| error.to_string())?;
-            let (assembly, _) = module.compile(&target, options).map_err(|error| error.to_string())?;
-            compare(&expected, &run_assembly(&assembly)?)
-        })
+            let compiled = module.optimize(options).and_then(|_| module.compile(&target, options));
+            match compiled.map_err(|error| error.to_string()) {
+                Err(error) if error.contains("the extractor's answer") => Ok(()),
+                compiled => {
+                    accepted.set(accepted.get() + 1);
+                    let expected = std::fs::read_to_string(path.replace(".ll", ".out")).unwrap();
+                    compare(&expected, &run_assembly(&compiled?.0)?)
+                }
+            }
+        });
+        accepted.get()
     });
+    assert!(accepted[2] >= 10, "{accepted:?}");
+}
+
+#[test]
+fn the_worklist_tiles_unless_it_is_given_another_selector() {
+    let module = Module::parse(&Source::read("examples/corpus/containers.ll").unwrap()).unwrap();
+    let (target, mut options) = (Target::named("x86-64").unwrap(), Options::default());
+    options.engine = Engine::Worklist;
+    let usual = module.compile(&target, &options).unwrap().0;
+    options.extract = Method::Munch;
+    assert_eq!(module.compile(&target, &options).unwrap().0, usual);
+    options.extract = Method::Ilp;
+    assert_ne!(module.compile(&target, &options).unwrap().0, usual);
+    assert!(module.clone().optimize(&options).unwrap_err().to_string().contains("nothing to extract"));
+    options.budget.rounds = 2.0;
+    assert!(module.compile(&target, &options).unwrap_err().to_string().contains("`rounds`"));
 }

@@ -48,8 +48,14 @@ fn with_the_worklist_from_users_to_operands() {
     prints_on(X86_64, &["--engine", "worklist", "--order", "users-first"]);
 }
 
+#[test]
+fn with_each_engine_under_the_selector_of_the_other() {
+    prints_on(X86_64, &["--engine", "worklist", "--extract", "ilp"]);
+    prints_on(X86_64, &["--engine", "egraph", "--extract", "munch"]);
+}
+
 /// Selection must never depend on a rule.
 #[test]
 fn with_no_rules() {
-    prints_on_every_machine(&["--rules", "/dev/null"]);
+    prints_on_every_machine(&["--rules", "none"]);
 }

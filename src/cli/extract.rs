@@ -16,16 +16,29 @@ pub(super) struct Extract {
     #[arg(short, long, default_value = "-")]
     output: PathBuf,
     /// The extractor
-    #[arg(long, value_enum, default_value_t)]
-    extract: Method,
+    #[arg(long, value_enum, default_value_t = Extractor::Ilp)]
+    extract: Extractor,
     /// The work that each independent part may take, in multiples of what `compile` allows
     #[arg(long, default_value_t = 200)]
     effort: usize,
 }
 
+/// The methods that need no machine.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Extractor {
+    /// Find the optimum of the integer linear program, as far as the effort allows
+    Ilp,
+    /// Improve a good start one choice at a time
+    Greedy,
+}
+
 impl Extract {
     pub(super) fn run(self) -> Result<ExitCode> {
-        let report = extract_serialized(&files::read(&self.input)?, self.extract, &Budget::thorough(self.effort))?;
+        let method = match self.extract {
+            Extractor::Ilp => Method::Ilp,
+            Extractor::Greedy => Method::Greedy,
+        };
+        let report = extract_serialized(&files::read(&self.input)?, method, &Budget::thorough(self.effort))?;
         files::write(&self.output, &report)?;
         Ok(ExitCode::SUCCESS)
     }

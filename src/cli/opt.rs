@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use super::options::Shared;
 use super::verify::verify_changes;
 use crate::diagnostic::Result;
+use crate::driver::Passes;
 use crate::rules::Purpose;
 
 /// Optimize LLVM IR, and write LLVM IR
@@ -12,6 +13,9 @@ use crate::rules::Purpose;
 pub(super) struct Opt {
     #[command(flatten)]
     shared: Shared,
+    /// The hand-written passes that take turns with the engine
+    #[arg(long, value_enum, default_value_t)]
+    passes: Passes,
     /// Prove with z3 that each changed function refines what it was
     #[arg(long)]
     verify: bool,
@@ -20,6 +24,7 @@ pub(super) struct Opt {
 impl Opt {
     pub fn run(self) -> Result<ExitCode> {
         self.shared.run(Purpose::Opt, |module, options| {
+            options.passes = self.passes;
             let original = self.verify.then(|| module.clone());
             let mut stats = module.optimize(options)?;
             let text = stats.timed("write", || module.to_string());

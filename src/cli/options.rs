@@ -1,10 +1,10 @@
 //! The flags that `compile` and `opt` share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::files;
 use crate::budget::Budget;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, Result};
 use crate::driver::{Engine, Options, Stats};
 use crate::extract::Method;
 use crate::ir::Module;
@@ -18,12 +18,6 @@ pub(super) struct Shared {
     /// Where to write the result
     #[arg(short, long, default_value = "-")]
     output: PathBuf,
-    /// What applies the rules
-    #[arg(long, value_enum, default_value_t)]
-    engine: Engine,
-    /// How the worklist engine goes through a function
-    #[arg(long, value_enum, default_value_t)]
-    order: Order,
     #[command(flatten)]
     rewriting: Rewriting,
     /// Write times, sizes, rule counts and costs to this file
@@ -34,14 +28,20 @@ pub(super) struct Shared {
 /// The rules, and the work that goes into applying them.
 #[derive(clap::Args)]
 pub(super) struct Rewriting {
-    /// How the e-graph engine chooses among equal ways to compute a function
+    /// What applies the rules
     #[arg(long, value_enum, default_value_t)]
-    extract: Method,
-    /// Multiply the e-graph engine's limits: all of them, or some of `rounds`, `nodes`, `search` and `ilp`, as in `2,ilp=10`
+    engine: Engine,
+    /// How the worklist engine goes through a function [default: operands-first]
+    #[arg(long, value_enum)]
+    order: Option<Order>,
+    /// How to choose among the ways to compute a function [default: ilp; under the worklist, munch]
+    #[arg(long, value_enum)]
+    extract: Option<Method>,
+    /// Multiply the limits of the e-graph and the ILP: all, or some of `rounds`, `nodes`, `search` and `ilp`, as in `2,ilp=10`
     #[arg(long, value_name = "[NAME=]FACTOR,...", default_value = "1")]
     budget: Budget,
     /// A rule file or a folder of them, in place of the standard set. Repeat it, and name `standard` to add to that set
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH|standard|none")]
     pub rules: Vec<PathBuf>,
     /// How many functions to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
@@ -49,16 +49,27 @@ pub(super) struct Rewriting {
 }
 
 impl Rewriting {
-    pub fn options(&self, rules: RuleSet) -> Options {
-        let (extract, budget, jobs) = (self.extract, self.budget, self.jobs.map_or(0, Into::into));
-        Options { extract, budget, jobs, progress: true, ..Options::with_rules(rules) }
+    pub fn options(&self, purpose: Purpose, rules: RuleSet) -> Result<Options> {
+        let Self { engine, budget, .. } = *self;
+        if engine != Engine::Worklist && self.order.is_some() {
+            return Err(Error::new(Options::ORDER_WITHOUT_WORKLIST));
+        }
+        let (order, extract) = (self.order.unwrap_or_default(), self.extract.unwrap_or_default());
+        let jobs = self.jobs.map_or(0, Into::into);
+        let options = Options { engine, order, extract, budget, jobs, progress: true, ..Options::with_rules(rules) };
+        options.check(purpose)?;
+        Ok(options)
     }
 }
 
 /// The rules that these paths name, or the standard set if there are none. With a purpose, the standard rules that
 /// serve only the other one are left out.
 pub(super) fn load_rules(paths: &[PathBuf], purpose: Option<Purpose>) -> Result<RuleSet> {
-    let is_standard = |path: &&PathBuf| path.as_os_str() == Path::new("standard").as_os_str();
+    if paths.iter().any(|path| path.as_os_str() == "none") {
+        let complaint = || Error::new("`none` cannot be added to other rules; a file of that name is `./none`");
+        return if paths.len() == 1 { Ok(RuleSet::default()) } else { Err(complaint()) };
+    }
+    let is_standard = |path: &&PathBuf| path.as_os_str() == "standard";
     let has_standard = paths.is_empty() || paths.iter().any(|path| is_standard(&path));
     let mut rules = if has_standard { RuleSet::standard_for(purpose) } else { RuleSet::default() };
     paths.iter().filter(|path| !is_standard(path)).try_for_each(|path| rules.load(path))?;
@@ -73,7 +84,7 @@ impl Shared {
         work: impl FnOnce(&mut Module, &mut Options) -> Result<(String, Stats)>,
     ) -> Result<()> {
         let rules = load_rules(&self.rewriting.rules, Some(purpose))?;
-        let mut options = Options { engine: self.engine, order: self.order, ..self.rewriting.options(rules) };
+        let mut options = self.rewriting.options(purpose, rules)?;
         let mut stats = Stats::default();
         let mut module = stats.timed("read", || Module::parse(&files::read(&self.input)?))?;
         let (text, later) = work(&mut module, &mut options)?;

@@ -6,7 +6,7 @@ use super::compile::target_for;
 use super::files;
 use super::options::{Rewriting, load_rules};
 use crate::diagnostic::{Error, Result};
-use crate::driver::Options;
+use crate::driver::{Options, Passes};
 use crate::ir::Module;
 use crate::rules::Purpose;
 use crate::study::Subject;
@@ -19,13 +19,20 @@ pub(super) struct Study {
     /// For `compile`, a shipped target or a description's file [default: the module's triple, else the host]
     #[arg(long, value_name = "NAME|FILE")]
     target: Option<String>,
+    /// For `opt`, the hand-written passes that take turns with the engine [default: standard]
+    #[arg(long, value_enum)]
+    passes: Option<Passes>,
     #[command(flatten)]
     pub rewriting: Rewriting,
 }
 
 impl Study {
     pub fn options(&self, rules: &[PathBuf]) -> Result<Options> {
-        Ok(self.rewriting.options(load_rules(rules, None)?))
+        if self.under == Purpose::Compile && self.passes.is_some() {
+            return Err(Error::new("`compile` has no passes to leave out, so --passes goes with --under opt"));
+        }
+        let options = self.rewriting.options(self.under, load_rules(rules, None)?)?;
+        Ok(Options { passes: self.passes.unwrap_or_default(), ..options })
     }
 
     /// Reads a module, and hands it to `work` as the command would see it.

@@ -60,13 +60,16 @@ impl Dataflow {
         Self::build(body, cfg, outside)
     }
 
-    /// How often each class is a root, or an operand of the first member of a class that is used.
+    /// How often each class is a root, or an operand of the oldest member of a class that is used.
     pub fn use_counts(&self, body: &Body, cfg: &Cfg) -> Vec<u32> {
-        let (mut pending, mut uses) = (self.roots(body, cfg), vec![0; self.graph.ids()]);
-        while let Some(class) = pending.pop() {
-            uses[usize::from(class)] += 1;
-            if uses[usize::from(class)] == 1 {
-                pending.extend(&self.graph.nodes(class)[0].args);
+        let graph = &self.graph;
+        let mut oldest = vec![Id::default(); graph.ids()];
+        (0..graph.ids()).rev().map(Id::from).for_each(|id| oldest[usize::from(graph.find(id))] = id);
+        let (mut pending, mut uses) = (self.roots(body, cfg), vec![0; graph.ids()]);
+        while let Some(class) = pending.pop().map(|class| usize::from(graph.find(class))) {
+            uses[class] += 1;
+            if uses[class] == 1 {
+                pending.extend(&graph.original(oldest[class]).args);
             }
         }
         uses

@@ -1,9 +1,10 @@
 //! Places in the skeleton, and the earliest one at which each class can be computed.
 
-use super::Dataflow;
+use super::{Dataflow, Graph};
+use crate::arena::Arena;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Value};
-use crate::term::{Id, Terms};
+use crate::term::Id;
 
 /// The stretch of a block that follows `epoch` of its skeleton's instructions. Nothing in it has an effect.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -28,35 +29,29 @@ impl Position {
     }
 }
 
-/// For each class, the first position at which one of its members has all its operands.
+/// For each class, the first position at which it has all its operands.
 ///
-/// Members may differ in what they need. One that is ready only later than its class must not be extracted, since a
-/// user of the class may run in between.
-pub(crate) struct Earliest(Vec<Option<Position>>);
+/// That is the same for all members of a class, since saturation merges no classes that differ in it. So whichever
+/// member is extracted serves every user, and the input's own nodes always stay a solution.
+#[derive(Default)]
+pub(crate) struct Earliest(Vec<Position>);
 
 impl Earliest {
     pub fn new(flow: &Dataflow, cfg: &Cfg) -> Self {
-        let graph = &flow.graph;
-        let mut earliest: Vec<Option<Position>> = vec![None; graph.ids()];
-        let classes: Vec<Id> = graph.classes().collect();
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for &class in &classes {
-                let members = graph.nodes(class).iter().filter_map(|node| {
-                    let anchor = node.anchor.map(|anchor: Value| flow.available[anchor]).unwrap_or_default();
-                    node.args.iter().try_fold(anchor, |latest, &arg| {
-                        let arg = earliest[usize::from(graph.find(arg))]?;
-                        Some(std::cmp::max_by_key(latest, arg, |position| position.rank(cfg)))
-                    })
-                });
-                let first = members.min_by_key(|position| position.rank(cfg));
-                changed |= std::mem::replace(&mut earliest[usize::from(class)], first) != first;
-            }
+        let mut earliest = Self::default();
+        earliest.catch_up(&flow.graph, &flow.available, cfg);
+        earliest
+    }
+
+    /// Takes in the nodes that the graph has gained since.
+    pub(super) fn catch_up(&mut self, graph: &Graph, available: &Arena<Value, Position>, cfg: &Cfg) {
+        for node in (self.0.len()..graph.ids()).map(|id| graph.original(id.into())) {
+            let needs = node.args.iter().map(|&arg| self.of(arg)).chain(node.anchor.map(|anchor| available[anchor]));
+            self.0.push(needs.max_by_key(|position| position.rank(cfg)).unwrap_or_default());
         }
-        Self((0..graph.ids()).map(|class| earliest[usize::from(graph.find(class.into()))]).collect())
     }
 
     pub fn of(&self, class: Id) -> Position {
-        self.0[usize::from(class)].expect("every class has a member that does not need the class")
+        self.0[usize::from(class)]
     }
 }

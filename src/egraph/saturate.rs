@@ -2,9 +2,10 @@
 
 use std::time::Instant;
 
-use super::{Change, Graph, Log, Step, Store};
+use super::{Change, Dataflow, Earliest, Graph, Log, Position, Step, Store};
 use crate::arena::{Arena, Map};
-use crate::ir::Op;
+use crate::ir::cfg::Cfg;
+use crate::ir::{Op, Value};
 use crate::rules::{Match, Purpose, RuleId, RuleSet};
 use crate::term::{Id, Kind, Node, Terms, constant_lanes, filled_lanes};
 
@@ -57,18 +58,20 @@ const MOST_EXPLORED: usize = 200;
 /// A round first searches and then adds, so while no budget runs out the order of the rules makes no difference to
 /// what the graph holds.
 pub(crate) fn saturate(
-    graph: &mut Graph,
+    flow: &mut Dataflow,
+    cfg: &Cfg,
     rules: &RuleSet,
     purpose: Purpose,
     budget: &Budget,
     watch: Watch,
 ) -> Saturation {
+    let (graph, available, earliest) = (&mut flow.graph, &flow.available, Earliest::default());
     let most_nodes = graph.ids() * (1 + budget.nodes.0) + budget.nodes.1;
     let most_explored = MOST_EXPLORED + graph.ids();
     let fuel = graph.ids() as u64 * budget.search.0 + budget.search.1;
     let report =
         Saturation { explores: budget.explores, log: watch.keeps_log.then(Log::default), ..Saturation::default() };
-    let mut run = Run { graph, rules, purpose, left_out: watch.left_out, fuel, report };
+    let mut run = Run { graph, available, cfg, earliest, rules, purpose, left_out: watch.left_out, fuel, report };
     loop {
         let dirty = run.graph.rebuild(DEPTH);
         if dirty.is_empty() || run.report.exhausted.is_some() {
@@ -97,6 +100,9 @@ pub(crate) fn saturate(
 
 struct Run<'a> {
     graph: &'a mut Graph,
+    available: &'a Arena<Value, Position>,
+    cfg: &'a Cfg,
+    earliest: Earliest,
     rules: &'a RuleSet,
     purpose: Purpose,
     left_out: Option<RuleId>,
@@ -164,8 +170,11 @@ impl Run<'_> {
         }
     }
 
+    /// An equal result that does without a late operand only refines its class. As a member it would promise the class
+    /// to earlier users, and if it could not be selected, no other member could keep that promise.
     fn relate(&mut self, class: Id, result: Id, is_equal: bool) -> Change {
-        match is_equal {
+        self.earliest.catch_up(self.graph, self.available, self.cfg);
+        match is_equal && self.earliest.of(class) == self.earliest.of(result) {
             true if self.graph.union(class, result) => Change::Merged,
             false if self.graph.refine(class, result) => Change::Refined,
             _ => Change::Nothing,

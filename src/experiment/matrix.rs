@@ -49,7 +49,7 @@ pub(super) fn configurations(file: &File, source: &Source, folder: &Path) -> Res
 }
 
 fn combinations(matrix: &Matrix, source: &Source, folder: &Path) -> Result<Vec<Configuration>> {
-    let extractors = choices::<Method>(&matrix.extract, source)?;
+    let extractors = choices(&matrix.extract, Method::Ilp, source)?;
     let budgets = matrix.budget.iter().map(|value| budget(value, source)).collect::<Result<_>>()?;
     let budgets = or_only(budgets, Settings::USUAL_BUDGET.into());
     let rule_sets = matrix.rules.iter().map(|(name, paths)| Ok((name.as_str(), rule_set(paths, source, folder)?)));
@@ -57,7 +57,7 @@ fn combinations(matrix: &Matrix, source: &Source, folder: &Path) -> Result<Vec<C
     let flags = or_only(matrix.flags.clone().into_iter().collect(), Default::default());
 
     let mut engines = Vec::new();
-    for engine in choices::<Engine>(&matrix.engine, source)? {
+    for engine in choices(&matrix.engine, Engine::default(), source)? {
         // Extractors and budgets mean nothing to the other engine.
         if engine != spelling(&Engine::Egraph) {
             engines.push((engine, None, None));
@@ -92,12 +92,12 @@ pub(super) fn spelling(value: &impl ValueEnum) -> String {
     value.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
 }
 
-fn choices<T: ValueEnum + Default>(names: &[Spanned<String>], source: &Source) -> Result<Vec<String>> {
+fn choices<T: ValueEnum>(names: &[Spanned<String>], usual: T, source: &Source) -> Result<Vec<String>> {
     let known: Vec<_> = T::value_variants().iter().map(spelling).collect();
     if let Some(name) = names.iter().find(|name| !known.contains(name.get_ref())) {
         return Err(source.error(name.span(), format!("expected one of `{}`", known.join("`, `"))));
     }
-    Ok(or_only(names.iter().map(|name| name.get_ref().clone()).collect(), spelling(&T::default())))
+    Ok(or_only(names.iter().map(|name| name.get_ref().clone()).collect(), spelling(&usual)))
 }
 
 fn budget(value: &Spanned<toml::Value>, source: &Source) -> Result<String> {

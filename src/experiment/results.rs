@@ -161,7 +161,7 @@ impl Settings {
     pub fn name(&self) -> String {
         let parts = [
             ("", Some(&self.engine), spelling(&Engine::default())),
-            ("", self.extract.as_ref(), spelling(&Method::default())),
+            ("", self.extract.as_ref(), spelling(&Method::Ilp)),
             ("rules=", Some(&self.rules), Self::USUAL_RULES.into()),
             ("", Some(&self.flags), String::new()),
             ("budget=", self.budget.as_ref(), Self::USUAL_BUDGET.into()),

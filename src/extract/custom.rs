@@ -5,14 +5,14 @@ use std::fmt::Debug;
 use super::graph::{Answer, Graph};
 use super::{Choice, Extraction, Need, Problem, Stats, solution};
 use crate::arena::Key;
+use crate::diagnostic::{Error, Result};
 
 /// Chooses how to compute a function. Set [`Options::extractor`](crate::Options::extractor).
 pub trait Extractor: Debug + Send + Sync {
     /// Returns, for each need, the index of one of its [choices](Problem::choices). A need that the roots do not reach
     /// may have any answer, or none.
     ///
-    /// The answer is checked. If it is no solution, the function gets the greedy extractor's, and
-    /// [`Stats::warnings`](crate::Stats::warnings) says so.
+    /// The answer is checked. If it is no solution, the whole run ends in an error that says why.
     fn extract(&self, problem: &Problem) -> Vec<Option<usize>>;
 }
 
@@ -50,14 +50,38 @@ impl Choice {
     }
 }
 
-/// Nothing, if the extractor's answer is no solution.
-pub(crate) fn extract_with(problem: &Problem, extractor: &dyn Extractor) -> Option<Extraction> {
+/// An error, if the extractor's answer is no solution.
+pub(crate) fn extract_with(problem: &Problem, extractor: &dyn Extractor) -> Result<Extraction> {
     let (indices_chosen, (graph, indices)) = (extractor.extract(problem), Graph::of(problem));
     let pick = |need: Need| {
         let chosen = (*indices_chosen.get(need.index())?)?;
         graph.nodes(need).find(|&node| indices[node] as usize == chosen)
     };
     let answer = Answer::of(&graph, &graph.needs().map(pick).collect());
+    if answer.cost.is_infinite() {
+        return Err(Error::new(format!("the extractor's answer {}", flaw(problem, &indices_chosen))));
+    }
     let stats = Stats { cost: answer.cost, ..Stats::default() };
-    answer.cost.is_finite().then(|| Extraction { solution: solution(&graph, &indices, &answer), stats })
+    Ok(Extraction { solution: solution(&graph, &indices, &answer), stats })
+}
+
+/// What is wrong with an answer that is no solution.
+fn flaw(problem: &Problem, chosen: &[Option<usize>]) -> String {
+    let (mut pending, mut seen) = (problem.roots().collect::<Vec<_>>(), vec![false; problem.needs.len()]);
+    let mut makers = vec![None; problem.accesses];
+    while let Some(need) = pending.pop() {
+        if std::mem::replace(&mut seen[need], true) {
+            continue;
+        }
+        let Some(choice) = chosen.get(need).and_then(|&index| problem.choices(need).get(index?)) else {
+            return format!("has no choice for need {need}");
+        };
+        for access in choice.accesses() {
+            if let Some(other) = makers[access].replace(need) {
+                return format!("makes access {access} twice, for needs {other} and {need}");
+            }
+        }
+        pending.extend(choice.operands());
+    }
+    "has a cycle".into()
 }

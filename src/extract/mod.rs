@@ -39,11 +39,16 @@ use crate::arena::Arena;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 #[non_exhaustive]
 pub enum Method {
-    /// Find the optimum of the integer linear program, as far as the budget allows
+    /// The engine's own: `Ilp` under the e-graph, and `Munch` under the worklist
     #[default]
+    #[value(skip)]
+    Usual,
+    /// Find the optimum of the integer linear program, as far as the budget allows
     Ilp,
     /// Improve a good start one choice at a time
     Greedy,
+    /// Take the instruction that covers most, from the roots down. It is for `compile` alone
+    Munch,
 }
 
 /// Limits on the work of one extraction. Work is counted in nodes and edges visited.
@@ -121,7 +126,9 @@ pub(crate) struct Infeasible {
     pub need: Need,
 }
 
+/// `method` is one of the two that go by costs alone.
 pub(crate) fn extract(problem: &Problem, method: Method, budget: &Budget) -> Result<Extraction, Infeasible> {
+    assert!(matches!(method, Method::Ilp | Method::Greedy), "{method:?} is settled by the caller");
     let (graph, indices) = Graph::of(problem);
     let order = Order::of(&graph);
     let start = greedy::greedy(&graph, &order, &graph.costs(), budget);

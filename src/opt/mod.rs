@@ -18,9 +18,10 @@ pub(crate) use context::constant_of;
 pub(crate) use cost::{body_cost, cost_under, price};
 pub(crate) use rebuild::instruction;
 
-use crate::diagnostic::Result;
-use crate::driver::{Engine, Options, Stats, each_function};
+use crate::diagnostic::{Error, Result};
+use crate::driver::{Engine, Options, Passes, Stats, each_function};
 use crate::ir::{Body, GlobalId, GlobalKind, Module};
+use crate::rules::Purpose;
 use crate::watch::Watcher;
 
 /// How many turns the engine has at one function.
@@ -31,7 +32,8 @@ const LEAST_GAIN: f64 = 1e-4;
 impl Module {
     /// Optimizes each function.
     pub fn optimize(&mut self, options: &Options) -> Result<Stats> {
-        let optimize = |id, stats: &mut Stats| Ok(function(self, id, options, stats, &mut ()));
+        options.check(Purpose::Opt)?;
+        let optimize = |id, stats: &mut Stats| function(self, id, options, stats, &mut ());
         let (bodies, stats) = each_function(self, options, |_| true, optimize)?;
         for (id, body) in bodies {
             if let GlobalKind::Function(function) = &mut self.globals[id].kind {
@@ -48,20 +50,22 @@ pub(crate) fn function(
     options: &Options,
     stats: &mut Stats,
     watcher: &mut dyn Watcher,
-) -> Body {
+) -> Result<Body> {
     let name = module.globals[id].display_name();
     let function = module.globals[id].as_function().expect("only functions are optimized");
     let mut body = function.body.clone().expect("only definitions are optimized");
     if ["optnone", "naked"].iter().any(|attribute| module.attribute(&function.attributes, attribute).is_some()) {
-        return body;
+        return Ok(body);
     }
-    Job { context: Context { module, function }, name: &name, options, stats, watcher }.improve(&mut body);
+    Job { context: Context { module, function }, name: &name, options, stats, watcher }
+        .improve(&mut body)
+        .map_err(|error| Error::new(format!("in function @{name}: {error}")))?;
     if cfg!(debug_assertions)
         && let Err(error) = module.verify_body(&function.signature, &body)
     {
         unreachable!("optimized IR is well formed, but in {name}: {error}");
     }
-    body
+    Ok(body)
 }
 
 /// The work on one function.
@@ -75,20 +79,22 @@ struct Job<'a> {
 
 impl Job<'_> {
     /// Lets the engine and the passes take turns.
-    fn improve(&mut self, body: &mut Body) {
+    fn improve(&mut self, body: &mut Body) -> Result<()> {
         let (context, model) = (self.context, self.options.cost_model.as_deref());
-        self.stats.timed("clean up", || passes::clean_up(context, body));
+        let has_passes = self.options.passes == Passes::Standard;
+        let clean_up = if has_passes { passes::clean_up } else { passes::remove_dead_code };
+        self.stats.timed("clean up", || clean_up(context, body));
         let mut cost = body_cost(context.module, body, model);
         for _ in 0..MOST_TURNS {
             let combined = match self.options.engine {
-                Engine::Egraph => self.saturate(body),
+                Engine::Egraph => self.saturate(body)?,
                 Engine::Worklist => self.rewrite_in_place(body),
             };
             let has_changed = combined.is_some();
             let mut next = combined.unwrap_or_else(|| body.clone());
             self.stats.timed("clean up", || {
-                if passes::simplify_bits(context, &mut next) || has_changed {
-                    passes::clean_up(context, &mut next);
+                if has_passes && passes::simplify_bits(context, &mut next) || has_changed {
+                    clean_up(context, &mut next);
                 }
             });
             let next_cost = body_cost(context.module, &next, model);
@@ -98,6 +104,9 @@ impl Job<'_> {
             }
             (*body, cost) = (next, next_cost);
         }
-        self.stats.timed("clean up", || passes::infer_flags(context, body));
+        if has_passes {
+            self.stats.timed("clean up", || passes::infer_flags(context, body));
+        }
+        Ok(())
     }
 }

@@ -1,11 +1,12 @@
-//! What the worklist engine needs of selection: which operations it may make, and the largest tiles for its result.
+//! Largest-first tiling, and which operations the worklist engine may make.
 
 use smallvec::SmallVec;
 
 use super::Selection;
 use super::candidates::{Candidate, Subject};
+use super::tiles::Tile;
 use crate::arena::Arena;
-use crate::extract::{self, Extraction, Infeasible, Need, Size};
+use crate::extract::{self, Extraction, Need, Size};
 use crate::ir::Op;
 use crate::legalize::Machine;
 use crate::target::Target;
@@ -28,6 +29,8 @@ pub(crate) fn price(target: &Target, node: &Node, last: Ty) -> Option<u64> {
 
 /// No pattern is this large, so a walk that gets so far has left its tile.
 const MOST_NODES: u32 = 64;
+/// The size of a step to a class that refines this one. It goes before any tile, as a rewrite in place would.
+const REFINEMENT: u32 = 2 * MOST_NODES;
 
 /// What a tile covers below its root.
 #[derive(Default)]
@@ -39,8 +42,9 @@ struct Covered {
 }
 
 impl Selection<'_> {
-    /// Covers a graph that has one node in each class, with the largest tile that is worth having at each.
-    pub fn largest_first(&self) -> Result<Extraction, Infeasible> {
+    /// Covers the graph with the largest tile that is worth having at each class, whichever member it starts from.
+    /// If a class has several members, the candidates have to remember their nodes.
+    pub fn largest_first(&self) -> Option<Extraction> {
         let uses = self.flow.use_counts(&self.context.legal.body, &self.context.cfg);
         let sizes: Arena<Need, SmallVec<[Size; 4]>> =
             self.candidates.needs.keys().map(|need| self.sizes(need, &uses)).collect();
@@ -53,28 +57,34 @@ impl Selection<'_> {
             Subject::Class((class, _)) => Some(class),
             Subject::Effect(_) => None,
         };
-        let root = match info.subject {
-            Subject::Class((class, _)) => &self.flow.graph.nodes(class)[0],
-            Subject::Effect(value) => &self.skeleton.nodes[&value],
-        };
-        let cost = |candidate: &Candidate| if let Candidate::Tile(_, tile, _) = candidate { tile.cost } else { 0.0 };
         let frequency = self.context.frequency(info.home);
+        let is_refinement = |operand| {
+            class_of(need)
+                .zip(class_of(operand))
+                .is_some_and(|(own, other)| self.flow.graph.finer(own).contains(&other))
+        };
         let walk = |(choice, candidate): (&extract::Choice, &Candidate)| {
             let converted = choice.operands.iter().copied().find(|&operand| class_of(operand) == class_of(need));
             match (candidate, converted) {
-                (Candidate::Same, _) => Err(choice.operands[0]),
-                (_, Some(operand)) => Err(operand),
-                _ => {
+                (Candidate::Same, None) if is_refinement(choice.operands[0]) => Err(Size::Nodes(REFINEMENT)),
+                (Candidate::Same, _) => Err(Size::Of(choice.operands[0])),
+                (_, Some(operand)) => Err(Size::Of(operand)),
+                (Candidate::Leaf(_), None) => Ok((Covered::default(), 0.0)),
+                (Candidate::Tile(_, tile, _), None) => {
+                    let root = match info.subject {
+                        Subject::Class((class, _)) => self.member(tile, class),
+                        Subject::Effect(value) => &self.skeleton.nodes[&value],
+                    };
                     let is_operand = |class| choice.operands.iter().any(|&operand| class_of(operand) == Some(class));
-                    Ok((self.covered(root, is_operand, uses, frequency), cost(candidate)))
+                    Ok((self.covered(tile, root, is_operand, uses, frequency), tile.cost))
                 }
             }
         };
         let tiles: SmallVec<[_; 8]> = choices.iter().zip(&info.candidates).map(walk).collect();
         let plain = tiles.iter().flatten().filter(|(covered, _)| !covered.is_repeated);
         let usual = plain.min_by(|a, b| b.0.nodes.cmp(&a.0.nodes).then(a.1.total_cmp(&b.1))).map(|&(_, cost)| cost);
-        let size = |tile: &Result<(Covered, f32), Need>| match tile {
-            &Err(operand) => Size::Of(operand),
+        let size = |tile: &Result<(Covered, f32), Size>| match tile {
+            &Err(size) => size,
             // Work that is done anyway is folded in only where that is free, as in an address.
             Ok((covered, cost))
                 if covered.repeats_load || usual.is_some_and(|usual| covered.is_repeated && *cost > usual) =>
@@ -86,17 +96,33 @@ impl Selection<'_> {
         tiles.iter().map(size).collect()
     }
 
+    /// The member of a class, or of one that refines it, that a tile covers.
+    fn member(&self, tile: &Tile, class: Id) -> &Node {
+        let graph = &self.flow.graph;
+        let mut members = graph.views(class).into_iter().flat_map(|view| graph.nodes(view));
+        members.find(|node| tile.nodes.contains(node)).unwrap_or(&graph.nodes(class)[0])
+    }
+
     /// Walks from a tile's root to its operands. `frequency` is how often the tile runs.
-    fn covered(&self, root: &Node, is_operand: impl Fn(Id) -> bool, uses: &[u32], frequency: f32) -> Covered {
+    fn covered(
+        &self,
+        tile: &Tile,
+        root: &Node,
+        is_operand: impl Fn(Id) -> bool,
+        uses: &[u32],
+        frequency: f32,
+    ) -> Covered {
         let mut covered = Covered::default();
         let mut inner = SmallVec::<[(Id, u32); 8]>::new();
         let mut pending: SmallVec<[Id; 8]> = root.args.iter().copied().collect();
-        while let Some(class) = pending.pop().filter(|_| covered.nodes < MOST_NODES) {
+        while let Some(class) =
+            pending.pop().map(|class| self.flow.graph.find(class)).filter(|_| covered.nodes < MOST_NODES)
+        {
             if let Some((_, count)) = inner.iter_mut().find(|(known, _)| *known == class) {
                 *count += 1;
             } else if !is_operand(class) {
                 covered.nodes += 1;
-                let node = &self.flow.graph.nodes(class)[0];
+                let node = self.member(tile, class);
                 if matches!(node.kind, Kind::Op(_)) {
                     inner.push((class, 1));
                     pending.extend_from_slice(&node.args);
@@ -108,8 +134,8 @@ impl Selection<'_> {
             let origins = &self.usage[usize::from(class)].origins;
             let is_rarer = matches!(origins[..], [(origin, _)] if self.context.frequency(origin) * 2.0 < frequency);
             if is_rarer || uses[usize::from(class)] > count || repeated.contains(&class) {
-                let node = &self.flow.graph.nodes(class)[0];
-                repeated.extend_from_slice(&node.args);
+                let node = self.member(tile, class);
+                repeated.extend(node.args.iter().map(|&arg| self.flow.graph.find(arg)));
                 covered.is_repeated = true;
                 covered.repeats_load |= node.kind == Kind::Op(Op::Load);
             }

@@ -48,7 +48,7 @@ impl<'a> Subject<'a> {
                 compile::function(module, id, target, options, stats, watcher).map(|_| stats.extraction.cost)
             }
             None => {
-                let body = opt::function(module, id, options, stats, watcher);
+                let body = opt::function(module, id, options, stats, watcher)?;
                 Ok(opt::body_cost(module, &body, options.cost_model.as_deref()))
             }
         }

@@ -3,6 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod axes;
+
 use std::fs;
 
 /// The instructions and labels alone.

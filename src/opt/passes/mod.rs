@@ -34,6 +34,12 @@ const FOLDS: &[fn(&mut editor::Editor<'_>, crate::ir::Value) -> Option<crate::ir
 /// How often the passes run while they still shorten the body.
 const MOST_ROUNDS: usize = 4;
 
+/// Removes the blocks that no path reaches and the instructions that nothing depends on, and does nothing else.
+pub(crate) fn remove_dead_code(context: Context<'_>, body: &mut Body) {
+    flow::prune(body);
+    dead::remove(context, body);
+}
+
 /// Leaves a body with no unreachable block and no dead instruction.
 pub(crate) fn clean_up(context: Context<'_>, body: &mut Body) {
     flow::prune(body);

@@ -1,94 +1,23 @@
 //! What `compile` and `opt` share: their options, their statistics, and the run over a module's functions.
 
+mod options;
+
 use std::collections::BTreeMap;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::prelude::*;
 
-use crate::allocate::Allocator;
+pub use options::{Engine, Options, Passes};
+
 use crate::arena::Map;
-use crate::budget::Budget;
-use crate::cost::CostModel;
 use crate::diagnostic::{Error, Result};
 use crate::egraph::Saturation;
-use crate::extract::{self, Extraction, Extractor, Infeasible, Method, Problem};
+use crate::extract;
 use crate::ir::{GlobalId, Linkage, Module};
 use crate::rules::{RuleId, RuleSet};
-use crate::worklist::{self, Order};
-
-/// What applies the rules.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum Engine {
-    /// Keep every form in an e-graph, and extract the cheapest
-    #[default]
-    Egraph,
-    /// Rewrite in place, and select the largest patterns first
-    Worklist,
-}
-
-/// How to optimize or compile. Start from the default, and set the fields that matter.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Options {
-    /// The rewrites to apply.
-    pub rules: RuleSet,
-    /// What applies them.
-    pub engine: Engine,
-    /// How the e-graph engine chooses among the results.
-    pub extract: Method,
-    /// An extractor of your own, in place of `extract`.
-    pub extractor: Option<Arc<dyn Extractor>>,
-    /// A cost model of your own. The worklist engine does not rewrite by it.
-    pub cost_model: Option<Arc<dyn CostModel>>,
-    /// How much work the e-graph engine may do.
-    pub budget: Budget,
-    /// How the worklist engine goes through a function.
-    pub order: Order,
-    /// Which register allocator `compile` uses.
-    pub allocator: Allocator,
-    /// How many functions to work on at once; 0 means one for each core. The output does not depend on it.
-    pub jobs: usize,
-    /// Whether long work shows its progress on standard error, if that is a terminal.
-    pub progress: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self::with_rules(RuleSet::standard())
-    }
-}
-
-impl Options {
-    /// The default options, with these rules in place of the standard ones.
-    pub fn with_rules(rules: RuleSet) -> Self {
-        let (engine, extract, extractor, cost_model, budget, order, allocator) = Default::default();
-        Self { rules, engine, extract, extractor, cost_model, budget, order, allocator, jobs: 0, progress: false }
-    }
-
-    /// Solves a function's problem as these options say, with a multiple of the `usual` budget.
-    pub(crate) fn solve(
-        &self,
-        problem: &Problem,
-        usual: extract::Budget,
-        function: &str,
-        stats: &mut Stats,
-    ) -> Result<Extraction, Infeasible> {
-        let budget = self.budget.extraction(usual);
-        let Some(extractor) = &self.extractor else {
-            return stats.timed("extract", || extract::extract(problem, self.extract, &budget));
-        };
-        if let Some(extraction) = stats.timed("extract", || extract::extract_with(problem, &**extractor)) {
-            return Ok(extraction);
-        }
-        let extraction = stats.timed("extract", || extract::extract(problem, Method::Greedy, &budget))?;
-        stats.rejected = vec![function.into()];
-        Ok(extraction)
-    }
-}
+use crate::worklist;
 
 /// What a run did, summed over its functions. It serializes to the JSON that `--stats` writes.
 #[derive(Clone, Debug, Default, serde::Serialize)]
@@ -108,9 +37,6 @@ pub struct Stats {
     pub(crate) cycles: Vec<Loop>,
     /// The rules that were still at work when its budget ran out.
     pub(crate) runaways: Vec<Loop>,
-    /// The functions for which the user's extractor gave no solution.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub(crate) rejected: Vec<String>,
     /// The cost of what was extracted for each function.
     pub(crate) costs: IndexMap<String, f64>,
 }
@@ -148,8 +74,7 @@ impl Stats {
         result
     }
 
-    /// One line for each set of rules that kept the worklist engine from coming to an end by itself, and one if an
-    /// [`Extractor`] gave an answer that is no solution.
+    /// One line for each set of rules that kept the worklist engine from coming to an end by itself.
     pub fn warnings(&self) -> Vec<String> {
         let mut functions = IndexMap::<String, Vec<&str>>::new();
         for Loop { function, rules } in &self.cycles {
@@ -159,11 +84,6 @@ impl Stats {
         for Loop { function, rules } in &self.runaways {
             let busy = if rules.is_empty() { String::new() } else { format!(", still applying {}", rules.join(", ")) };
             functions.entry(format!("the worklist engine ran out of budget{busy}")).or_default().push(function);
-        }
-        for function in &self.rejected {
-            let what =
-                "the extractor's answer leaves a need unmet, has a cycle or repeats an access, so greedy's was used";
-            functions.entry(what.into()).or_default().push(function);
         }
         let line = |(what, functions): (String, Vec<&str>)| match functions.len() - 1 {
             0 => format!("in @{}, {what}", functions[0]),
@@ -230,7 +150,6 @@ impl Stats {
         self.costs.extend(other.costs);
         self.cycles.extend(other.cycles);
         self.runaways.extend(other.runaways);
-        self.rejected.extend(other.rejected);
     }
 }
 
