@@ -52,6 +52,7 @@ pub(crate) fn function(
     let mut stages = || {
         let placed = select(&context, &name, options, stats, watcher)?;
         let code = stats.timed("schedule", || schedule::schedule(target, placed))?;
+        stats.selected = code.instruction_counts(target);
         watcher.scheduled(&context, &code);
         let allocated = stats
             .timed("allocate", || allocate::allocate(&context, code, options.allocator, cfg!(debug_assertions)))?;

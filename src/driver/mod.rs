@@ -39,6 +39,8 @@ pub struct Stats {
     pub(crate) runaways: Vec<Loop>,
     /// The cost of what was extracted for each function.
     pub(crate) costs: IndexMap<String, f64>,
+    /// How often each of the description's instructions is in the scheduled code.
+    pub(crate) selected: BTreeMap<String, u64>,
 }
 
 /// The version of the JSON. It rises when a key goes away or changes its meaning.
@@ -148,6 +150,7 @@ impl Stats {
             .for_each(|(budget, functions)| self.exhausted.entry(budget).or_default().extend(functions));
         self.extraction += other.extraction;
         self.costs.extend(other.costs);
+        other.selected.into_iter().for_each(|(name, count)| *self.selected.entry(name).or_default() += count);
         self.cycles.extend(other.cycles);
         self.runaways.extend(other.runaways);
     }

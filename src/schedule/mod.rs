@@ -9,6 +9,8 @@ mod share;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
+
 use crate::arena::{Arena, Set};
 use crate::diagnostic::Result;
 use crate::ir::Block;
@@ -24,6 +26,17 @@ pub(crate) struct Code {
     pub blocks: Arena<Block, Vec<InstId>>,
     /// The instructions whose glue something reads.
     pub producers: Set<InstId>,
+}
+
+impl Code {
+    /// How often each of the description's instructions occurs, by name.
+    pub fn instruction_counts(&self, target: &Target) -> BTreeMap<String, u64> {
+        let mut counts = BTreeMap::<&str, u64>::new();
+        for instruction in self.blocks.values().flatten().filter_map(|&id| self.insts[id].described(target)) {
+            *counts.entry(&instruction.name).or_default() += 1;
+        }
+        counts.into_iter().map(|(name, count)| (name.into(), count)).collect()
+    }
 }
 
 pub(crate) fn schedule(target: &Target, Placed { cover, mut floating }: Placed) -> Result<Code> {
