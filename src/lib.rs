@@ -4,6 +4,9 @@
 //! [`Options`] holds the [`RuleSet`], and says which engine applies it and how results are chosen. It also takes
 //! an [`Extractor`] and a [`CostModel`] of your own.
 
+// These macros panic where the stream cannot be written. `files` has what to use.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 // What every stage uses.
 mod arena;
 mod cost;

@@ -4,6 +4,7 @@ mod common;
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -177,6 +178,100 @@ fn a_killed_experiment_resumes() {
     lab.write("b.out", "43\n");
     assert!(lab.run("resumed", &[]).starts_with("3 of 6 runs are done already"));
     assert_eq!(lab.column("resumed", "status"), ["ok", "ok", "error", "wrong", "wrong", "error"]);
+}
+
+/// Leaves a grandchild behind that has its own session and has lost its parent, and then waits or ends.
+const LITTER: &str = "(setsid sh -c 'echo $$ >>ids; exec sleep 600' &); until [ -s ids ]; do sleep 0.01; done";
+
+impl Lab {
+    fn assert_no_process_is_left(&self, count: usize) {
+        assert_eq!(self.read("ids").lines().count(), count);
+        self.read("ids").lines().for_each(|id| assert!(!Path::new("/proc").join(id).exists(), "{id} still runs"));
+    }
+}
+
+#[test]
+fn no_process_outlives_its_command() {
+    for (end, count, status) in [("echo $$ >>ids; sleep 600", 2, "timeout"), ("exit 1", 1, "error")] {
+        let peer = format!("[peers]\nlitter = ['sh', '-c', \"{LITTER}; {end}\"]");
+        let lab = Lab::new(&format!("timeout = 2\nprogram = [{{ modules = 'a.ll' }}]\n{peer}"), &["a"]);
+        lab.run("out", &["-j2"]);
+        assert_eq!(lab.column("out", "status")[1], status);
+        lab.assert_no_process_is_left(count);
+    }
+}
+
+#[test]
+fn a_signal_ends_every_process() {
+    for (signal, key) in [(libc::SIGTERM, "peers.litter"), (libc::SIGINT, "peers.litter"), (libc::SIGHUP, "prepare")] {
+        let command = format!("['sh', '-c', \"{LITTER}; echo $$ >>ids; kill -{signal} $PPID; sleep 600\"]");
+        let lab = Lab::new(&format!("program = [{{ modules = 'a.ll' }}]\n{key} = {command}"), &["a"]);
+        // The tests may themselves run under `nohup`.
+        let mut glair = Command::new("env");
+        glair.args(["--default-signal", env!("CARGO_BIN_EXE_glair")]).args(lab.arguments("out"));
+        assert_eq!(glair.stderr(Stdio::null()).status().unwrap().signal(), Some(signal));
+        lab.assert_no_process_is_left(2);
+        if key != "prepare" {
+            assert_eq!(common::files(lab.path("out/runs"), "json").len(), 1, "the stopped run is not kept");
+        }
+    }
+}
+
+#[test]
+fn removes_only_what_it_wrote() {
+    let lab = Lab::new(TWO_WAYS, &["a"]);
+    lab.run("out", &[]);
+    let mine = ["tables/notes.md", "plots/mine.svg", "runs/scratch/mine", "tables/x86-64-summary.md"];
+    mine.iter().for_each(|name| lab.write(&format!("out/{name}"), "mine"));
+    let stale = lab.path("out/tables/x86-64-glair-rules-none-vs-glair.md");
+    assert!(Path::new(&stale).exists());
+    lab.write("test.toml", "executed = false\n[[program]]\nmodules = '*.ll'");
+    lab.run("out", &[]);
+    assert!(!Path::new(&stale).exists());
+
+    lab.write("test.toml", &format!("executed = false\n{TWO_WAYS}"));
+    assert!(lab.attempt("out", &[]).failure().unwrap().contains("x86-64-summary.md: move that away"));
+    mine.iter().for_each(|name| assert_eq!(lab.read(&format!("out/{name}")), "mine"));
+}
+
+/// What every command does to the files around it. Each line is a shell command that has to succeed.
+#[test]
+fn outputs_harm_no_other_data() {
+    let start = r#"cd "$1"; glair=$2; echo old >old; cp in.ll copy.ll; mkdir r; echo 'z: x + 0 => x' >r/z.rules
+        echo 'extends "x86-64"' >base.target; echo 'extends "base.target"' >top.target
+        refused() { why=$1; shift; $glair "$@" 2>said; [ $? = 1 ] && grep -q "$why" said; }
+        intact() { [ "$(cat old)" = old ] && [ ! -e new ] && cmp in.ll copy.ll; }"#;
+    for line in [
+        "{ echo a; $glair print in.ll -o /dev/stdout; echo b; } >log; { echo a; $glair print in.ll; echo b; } | cmp - log",
+        "ln -s /dev/fd/3 link; $glair opt in.ll -o link 3>>old && grep -q old old && grep -q define old",
+        "exec 3>>old; $glair opt in.ll -o /proc/$$/fd/3 && grep -q old old && grep -q define old",
+        "mkfifo a b; { cat a b >both; } & $glair opt in.ll --stats a -o b; wait; grep -q seconds both && [ -p a ]",
+        "seq 999 >old; chmod 640 old; ln old hard; $glair print in.ll -o old; $glair print in.ll | cmp - hard \
+         && [ $(stat -c %a old) = 640 ]",
+        "ln -s r/b a; ln -s ../new r/b; $glair print in.ll -o a && [ -L a ] && [ -L r/b ] && [ -s new ]",
+        "ln -s a a; refused 'symbolic links' print in.ll -o a && refused directory print in.ll -o new/ && intact",
+        "refused 'cannot write' compile in.ll --stats old -o r && refused space opt in.ll --stats new -o /dev/full && intact",
+        "ulimit -f 1; refused large compile in.ll -o old && refused large compile in.ll -o new && intact",
+        "seq 999 >long; (ulimit -f 1; refused large compile in.ll -o long) && seq 999 | cmp - long",
+        "ln old hard; refused 'same file' opt in.ll -o old --stats hard && intact",
+        "ln -s new link; refused 'same file' explain in.ll -f main --dot link --json r/../new && intact",
+        "refused 'same file' opt in.ll --stats /dev/stdout && refused 'same file' opt in.ll --stats old >>old && intact",
+        "refused 'same file' rules bench in.ll --csv old >>old && $glair opt in.ll -o /dev/null --stats /dev/null",
+        "refused input compile in.ll -o ./in.ll && refused input opt - -o new --stats in.ll <in.ll && intact",
+        "refused input explain in.ll --dot in.ll && refused input rules bench in.ll --csv in.ll && intact",
+        "refused input opt in.ll --rules r -o r/z.rules && refused input extract old -o old && intact",
+        "refused input compile in.ll --target top.target -o base.target",
+        "$glair opt in.ll -o in.ll && $glair print in.ll -o in.ll && $glair run in.ll | grep -q 42",
+        "$glair print absent 2>/dev/full; [ $? = 1 ] && $glair opt in.ll --verify -o new 2>/dev/full",
+        "refused space print in.ll >/dev/full && refused descriptor print in.ll 1<old && ! $glair --help >/dev/full",
+        "$glair experiment test.toml -o out 2>/dev/full >&- && [ -s out/report.html ]",
+    ] {
+        let lab = Lab::new("[[program]]\nmodules = 'in.ll'", &[]);
+        lab.write("in.ll", &ANSWER.replace("NAME", &"long".repeat(100)));
+        let script = format!("{start}\n{line}");
+        let outcome = common::run("sh", ["-c", &script, "sh", &lab.path(""), env!("CARGO_BIN_EXE_glair")], "");
+        assert_eq!(outcome.status, Some(0), "{line}\n{outcome:?}");
+    }
 }
 
 #[test]

@@ -15,7 +15,8 @@ bzip2.sources := blocksort.c bzlib.c compress.c crctable.c decompress.c huffman.
 bzip2.flags := -DBZ_NO_STDIO
 lua.root := lua-src/lua-5.4.9
 lua.sources := *.c
-lua.flags := -DLUA_USE_POSIX
+# Lua would seed its hashes and its sort by the clock, and execute another number of instructions each time.
+lua.flags := -DLUA_USE_POSIX '-Dluai_makeseed(L)=0' '-Dl_randomizePivot()=0'
 lz4.root := lz4-sys/liblz4/lib
 lz4.sources := lz4.c lz4hc.c
 sqlite.root := libsqlite3-sys/sqlite3

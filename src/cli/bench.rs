@@ -33,18 +33,21 @@ pub(super) struct Bench {
 impl Bench {
     pub fn run(self) -> Result<ExitCode> {
         let options = self.options(&self.study.rewriting.rules)?;
-        let text = if self.against.is_empty() {
+        // Figures on standard output are for another program to read.
+        let stdout = Some(PathBuf::from("-")).filter(|_| !self.csv.as_deref().is_some_and(files::is_stdout));
+        self.study.check_outputs(self.csv.iter().chain(&stdout), &self.inputs)?;
+        let (csv, table) = if self.against.is_empty() {
             let mut bench = study::Bench::new(&options, self.study.under, !self.quick);
             self.each_input(|_, subject| bench.add(subject))?;
-            self.csv.iter().try_for_each(|path| files::write(path, &bench.csv()))?;
-            if self.csv.as_deref() == Some(Path::new("-")) { String::new() } else { bench.table() }
+            (bench.csv(), bench.table())
         } else {
             let baseline = self.options(&self.against)?;
             let mut comparison = Comparison::new([&options, &baseline]);
             self.each_input(|path, subject| comparison.add(&path.display().to_string(), subject))?;
-            comparison.table()
+            (String::new(), comparison.table())
         };
-        files::write(Path::new("-"), &text)?;
+        let outputs = [(&self.csv, &*csv), (&stdout, &*table)].into_iter();
+        files::write_all(&outputs.filter_map(|(path, text)| Some((path.as_deref()?, text))).collect::<Vec<_>>())?;
         Ok(ExitCode::SUCCESS)
     }
 

@@ -63,8 +63,8 @@ impl Check {
             }
         }
         files::write(Path::new("-"), &text)?;
-        warnings.iter().for_each(|warning| eprintln!("warning: {warning}\n"));
-        errors.iter().for_each(|error| eprintln!("error: {error}\n"));
+        warnings.iter().for_each(|warning| files::tell(format_args!("warning: {warning}\n")));
+        errors.iter().for_each(|error| files::tell(format_args!("error: {error}\n")));
         let (total, failed, warned) = (rules.len(), errors.len(), warnings.len());
         let summary = format!(
             "rules: {total}, proved: {proved}, proved at some types only: {partly}, failed: {failed}, warnings: {warned}\n"

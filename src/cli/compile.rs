@@ -38,6 +38,7 @@ impl Compile {
     pub fn run(self) -> Result<ExitCode> {
         self.shared.run(Purpose::Compile, |module, options| {
             let target = target_for(module, self.target.as_deref())?;
+            self.shared.outputs()?.spare_target(&target)?;
             options.allocator = self.allocator;
             module.compile(&target, options)
         })?;

@@ -39,6 +39,12 @@ pub(super) struct Experiment {
 
 impl Experiment {
     pub fn run(self) -> Result<ExitCode> {
+        let outcome = self.carry_out();
+        experiment::obey_signal();
+        outcome
+    }
+
+    fn carry_out(self) -> Result<ExitCode> {
         let plan = self.file.as_deref().map(|file| Plan::read(file, &self.only)).transpose()?;
         let output = self.output.unwrap_or_default();
         let summary = |tally| format!("{tally}; the report is {}\n", output.join("report.html").display());

@@ -1,6 +1,6 @@
 //! `glair explain`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::files;
@@ -33,16 +33,15 @@ impl Explain {
     pub fn run(self) -> Result<ExitCode> {
         let options = self.study.options(&self.study.rewriting.rules)?;
         let exports = [&self.dot, &self.json];
+        // A graph on standard output is for another program to read.
+        let stdout = Some(PathBuf::from("-")).filter(|_| !exports.into_iter().flatten().any(|it| files::is_stdout(it)));
+        self.study.check_outputs(exports.into_iter().flatten().chain(&stdout), std::slice::from_ref(&self.input))?;
         let wants_graph = exports.iter().any(|path| path.is_some());
         let question = Question { function: self.function.as_deref(), rules: &self.why, wants_graph };
         let explanation = self.study.with_subject(&self.input, |subject| explain(subject, &options, &question))?;
-        for (path, text) in exports.into_iter().zip(explanation.graph.iter().flat_map(|(dot, json)| [dot, json])) {
-            path.iter().try_for_each(|path| files::write(path, text))?;
-        }
-        // A graph on standard output is for another program to read.
-        if !exports.into_iter().flatten().any(|path| path == Path::new("-")) {
-            files::write(Path::new("-"), &explanation.text)?;
-        }
+        let graphs = exports.into_iter().zip(explanation.graph.iter().flat_map(|(dot, json)| [dot, json]));
+        let outputs = graphs.chain([(&stdout, &explanation.text)]);
+        files::write_all(&outputs.filter_map(|(path, text)| Some((path.as_deref()?, &**text))).collect::<Vec<_>>())?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -34,6 +34,7 @@ enum Extractor {
 
 impl Extract {
     pub(super) fn run(self) -> Result<ExitCode> {
+        files::Outputs::new([&self.output])?.spare(&self.input)?;
         let method = match self.extract {
             Extractor::Ilp => Method::Ilp,
             Extractor::Greedy => Method::Greedy,

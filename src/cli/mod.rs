@@ -65,15 +65,20 @@ impl Command {
 
 /// The whole of the binary's `main`. It is no part of the library's interface.
 pub fn command_line() -> ExitCode {
+    // A limit on the size of files then gives an error, and not a signal that leaves half an output behind.
+    extern "C" fn ignore(_: libc::c_int) {}
+    // SAFETY: the handler does nothing. Unlike `SIG_IGN`, it is not handed on to other programs.
+    unsafe { libc::signal(libc::SIGXFSZ, ignore as extern "C" fn(libc::c_int) as libc::sighandler_t) };
+
     let outcome = match Command::try_parse() {
         Ok(command) => command.run(),
         Err(usage) => {
-            let _ = usage.print();
-            return if usage.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS };
+            let is_lost = usage.print().is_err_and(|error| error.kind() != std::io::ErrorKind::BrokenPipe);
+            return if usage.use_stderr() || is_lost { ExitCode::FAILURE } else { ExitCode::SUCCESS };
         }
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error}");
+        files::tell(format_args!("error: {error}"));
         ExitCode::FAILURE
     })
 }

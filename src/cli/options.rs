@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::files;
+use super::files::{self, Outputs};
 use crate::budget::Budget;
 use crate::diagnostic::{Error, Result};
 use crate::driver::{Engine, Options, Stats};
@@ -77,12 +77,19 @@ pub(super) fn load_rules(paths: &[PathBuf], purpose: Option<Purpose>) -> Result<
 }
 
 impl Shared {
+    pub fn outputs(&self) -> Result<Outputs<'_>> {
+        Outputs::new([&self.output].into_iter().chain(&self.stats))
+    }
+
     /// Reads the input, and writes what `work` makes of it with the statistics.
     pub fn run(
         &self,
         purpose: Purpose,
         work: impl FnOnce(&mut Module, &mut Options) -> Result<(String, Stats)>,
     ) -> Result<()> {
+        self.outputs()?.spare_rules(&self.rewriting.rules)?;
+        // `opt` may edit a module in place.
+        Outputs::new(self.stats.iter().chain((purpose != Purpose::Opt).then_some(&self.output)))?.spare(&self.input)?;
         let rules = load_rules(&self.rewriting.rules, Some(purpose))?;
         let mut options = self.rewriting.options(purpose, rules)?;
         let mut stats = Stats::default();
@@ -91,10 +98,11 @@ impl Shared {
         // The process is about to end, which frees a large module much sooner than taking it apart does.
         std::mem::forget(module);
         stats.absorb(later);
-        stats.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
-        if let Some(path) = &self.stats {
-            files::write(path, &(serde_json::to_string_pretty(&stats).expect("statistics are plain data") + "\n"))?;
+        stats.warnings().iter().for_each(|warning| files::tell(format_args!("warning: {warning}")));
+        let json = || serde_json::to_string_pretty(&stats).expect("statistics are plain data") + "\n";
+        match &self.stats {
+            Some(path) => files::write_all(&[(path, &json()), (&self.output, &text)]),
+            None => files::write(&self.output, &text),
         }
-        files::write(&self.output, &text)
     }
 }

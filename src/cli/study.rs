@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::compile::target_for;
-use super::files;
+use super::compile::{load_target, target_for};
+use super::files::{self, Outputs};
 use super::options::{Rewriting, load_rules};
 use crate::diagnostic::{Error, Result};
 use crate::driver::{Options, Passes};
@@ -33,6 +33,14 @@ impl Study {
         }
         let options = self.rewriting.options(self.under, load_rules(rules, None)?)?;
         Ok(Options { passes: self.passes.unwrap_or_default(), ..options })
+    }
+
+    /// Refuses outputs that are one file, or that would overwrite one of the `modules`, the rules or the target.
+    pub fn check_outputs<'a>(&self, paths: impl IntoIterator<Item = &'a PathBuf>, modules: &[PathBuf]) -> Result<()> {
+        let outputs = Outputs::new(paths)?;
+        modules.iter().try_for_each(|module| outputs.spare(module))?;
+        outputs.spare_rules(&self.rewriting.rules)?;
+        self.target.iter().try_for_each(|name| outputs.spare_target(&load_target(name)?))
     }
 
     /// Reads a module, and hands it to `work` as the command would see it.

@@ -30,7 +30,7 @@ impl Targets {
         for name in &targets {
             let target = load_target(name)?;
             let report = check(&target)?;
-            report.errors.iter().for_each(|error| eprintln!("error: {error}\n"));
+            report.errors.iter().for_each(|error| files::tell(format_args!("error: {error}\n")));
             let (total, proved, errors) = (target.instructions.len(), report.proved, report.errors.len());
             let mut summary = format!("{}: instructions: {total}, proved: {proved}, errors: {errors}\n", target.name);
             for (title, list) in

@@ -55,9 +55,12 @@ pub(super) fn verify_changes(source: &Module, text: &str) -> Result<()> {
     let target = Module::parse(&Source::new("the optimized module", text))?;
     let verdicts =
         compare(source, &target, FUNCTION_EFFORT, |old, new| source.body_text(old) != target.body_text(new))?;
-    verdicts.iter().filter(|entry| entry.0 != Verdict::Valid).for_each(|(verdict, name)| eprintln!("{name}{verdict}"));
+    verdicts
+        .iter()
+        .filter(|entry| entry.0 != Verdict::Valid)
+        .for_each(|(verdict, name)| files::tell(format_args!("{name}{verdict}")));
     let [valid, invalid, unknown] = counts(&verdicts);
-    eprintln!("changed functions: {valid} valid, {invalid} invalid, {unknown} unknown");
+    files::tell(format_args!("changed functions: {valid} valid, {invalid} invalid, {unknown} unknown"));
     if invalid == 0 { Ok(()) } else { Err(Error::new("a changed function does not refine what it was")) }
 }
 

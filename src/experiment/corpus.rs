@@ -1,12 +1,16 @@
 //! Finds the files of an experiment's programs, after the command that makes them has run.
 
+use std::fs::TryLockError;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use toml::Spanned;
 
+use super::children::{Child, may_go_on};
 use super::file::{self, Words};
+use super::process::wait;
 use super::tools::{hash_file, sha256};
 use crate::diagnostic::{Error, Result, Source};
 use crate::files::failed;
@@ -40,12 +44,18 @@ impl Corpus<'_> {
     pub fn prepare(&self, command: &Spanned<Words>) -> Result<()> {
         let words: Words = command.get_ref().iter().map(|word| self.expand(word)).collect();
         // Shards that start at once take turns. Where the file system has no locks, they have to be prepared first.
-        let _turn = std::fs::File::open(self.folder).inspect(|folder| drop(folder.lock()));
+        let turn = std::fs::File::open(self.folder);
+        while turn.as_ref().is_ok_and(|folder| matches!(folder.try_lock(), Err(TryLockError::WouldBlock))) {
+            may_go_on()?;
+            std::thread::sleep(Duration::from_millis(50));
+        }
         let mut process = Command::new(&words[0]);
         process.args(&words[1..]).current_dir(self.folder).stdin(Stdio::null()).stdout(std::io::stderr());
-        match process.status() {
-            Ok(status) if status.success() => Ok(()),
-            Ok(status) => Err(self.source.error(command.span(), format!("this failed with {status}"))),
+        match Child::spawn(&mut process).and_then(|child| wait(child, |_| false)) {
+            Ok(Some((status, _))) if !status.success() => {
+                Err(self.source.error(command.span(), format!("this failed with {status}")))
+            }
+            Ok(_) => Ok(()),
             Err(error) => Err(self.source.error(command.span(), format!("cannot run this: {error}"))),
         }
     }

@@ -13,7 +13,7 @@ use crate::budget::Budget;
 use crate::diagnostic::{Result, Source};
 use crate::driver::Engine;
 use crate::extract::Method;
-use crate::rules::RuleSet;
+use crate::rules::{RuleSet, rule_files};
 
 /// One way to run glair, or a peer.
 #[derive(PartialEq)]
@@ -120,11 +120,7 @@ fn rule_set(paths: &[Spanned<String>], source: &Source, folder: &Path) -> Result
             return Err(source.error(written.span(), format!("there is no {}", path.display())));
         }
         RuleSet::default().load(&path)?;
-        let entries = path.read_dir().map(|entries| entries.flatten().map(|entry| entry.path()).collect());
-        let mut files: Vec<_> = entries.unwrap_or_default();
-        files.retain(|file| file.extension().is_some_and(|extension| extension == "rules"));
-        files.sort();
-        for file in or_only(files, path) {
+        for file in rule_files(&path)? {
             hashes.push(hash_file(&file)?);
         }
     }

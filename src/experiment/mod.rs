@@ -4,6 +4,7 @@
 //! results. A run is kept as soon as it ends, under the hash of all that it depends on. That is all there is to
 //! resuming, and to merging shards.
 
+mod children;
 mod corpus;
 mod file;
 mod folder;
@@ -23,6 +24,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 
 use crate::diagnostic::{Error, Result};
+use crate::files::tell;
+pub(crate) use children::obey_signal;
 use folder::Folder;
 pub(crate) use plan::{Plan, Shard};
 use results::{Results, Status};
@@ -35,7 +38,7 @@ pub(crate) fn run(plan: &Plan, shard: Shard, output: &Path, jobs: usize, retry: 
     let is_done = |key| folder.outcome(key).is_some_and(|outcome| !retry || outcome.status == Status::Ok);
     let due: Vec<_> = runs.iter().filter(|run| !is_done(&run.subject.key)).collect();
     if due.len() < runs.len() {
-        eprintln!("{} of {} runs are done already", runs.len() - due.len(), runs.len());
+        tell(format_args!("{} of {} runs are done already", runs.len() - due.len(), runs.len()));
     }
     let bar = ProgressBar::new(runs.len() as u64).with_position((runs.len() - due.len()) as u64);
     bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} runs").expect("the template is well formed"));
@@ -44,10 +47,11 @@ pub(crate) fn run(plan: &Plan, shard: Shard, output: &Path, jobs: usize, retry: 
     pool.install(|| {
         due.into_iter().par_bridge().try_for_each(|run| {
             let (outcome, code) = measure::measure(plan, run, folder.scratch()?.path());
+            children::may_go_on()?;
             folder.keep(&run.subject.key, &outcome, &code)?;
             bar.inc(1);
             let done = bar.position();
-            bar.suspend(|| eprintln!("[{done}/{}] {}: {}", runs.len(), run.subject, outcome.status));
+            bar.suspend(|| tell(format_args!("[{done}/{}] {}: {}", runs.len(), run.subject, outcome.status)));
             Ok(())
         })
     })?;

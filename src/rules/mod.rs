@@ -11,7 +11,7 @@ mod pattern;
 mod resolve;
 mod syntax;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use instantiate::{is_well_typed, may_trap};
@@ -86,19 +86,7 @@ impl RuleSet {
 
     /// Adds the rules in a file, or in the `.rules` files of a folder.
     pub fn load(&mut self, path: impl AsRef<Path>) -> Result<()> {
-        let path = path.as_ref();
-        if !path.is_dir() {
-            return self.add(Source::read(path)?);
-        }
-        let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut files: Vec<_> =
-            entries.map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
-        files.retain(|file| is_rule_file(file));
-        if files.is_empty() {
-            return Err(Error::new(format!("{} has no .rules files", path.display())));
-        }
-        files.sort();
-        files.iter().try_for_each(|file| self.add(Source::read(file)?))
+        rule_files(path.as_ref())?.iter().try_for_each(|file| self.add(Source::read(file)?))
     }
 
     /// Adds the rules in a text.
@@ -182,6 +170,21 @@ impl RuleSet {
 }
 
 /// Editors and file managers leave hidden files beside the user's own.
+/// The `.rules` files of a folder in order, or else the path itself.
+pub(crate) fn rule_files(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<_> = entries.map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
+    files.retain(|file| is_rule_file(file));
+    if files.is_empty() {
+        return Err(Error::new(format!("{} has no .rules files", path.display())));
+    }
+    files.sort();
+    Ok(files)
+}
+
 fn is_rule_file(path: &Path) -> bool {
     let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     !is_hidden && path.extension().is_some_and(|extension| extension == "rules")
