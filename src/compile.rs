@@ -1,5 +1,6 @@
 //! `compile`: the stages from IR to assembly, in order.
 
+use crate::attributes::Unit;
 use crate::diagnostic::{Error, Result};
 use crate::driver::{Engine, Options, Stats, each_function};
 use crate::egraph::{self, Budget, Dataflow, Saturation, Watch};
@@ -28,28 +29,29 @@ impl Module {
     /// ```
     pub fn compile(&self, target: &Target, options: &Options) -> Result<(String, Stats)> {
         options.check(Purpose::Compile)?;
-        let module = &*prepare(self, target)?;
+        let unit = prepare(self, target)?;
         let is_emitted = |linkage| linkage != Linkage::AvailableExternally;
-        let (functions, mut stats) = each_function(module, options, is_emitted, |id, stats| {
-            function(module, id, target, options, stats, &mut ())
-        })?;
-        let functions = functions.into_iter().map(|(_, assembly)| assembly).collect();
-        Ok((stats.timed("emit", || emit::module(module, target, functions))?, stats))
+        let (functions, mut stats) =
+            each_function(&unit.module, options, is_emitted, |id, stats| function(&unit, id, options, stats, &mut ()))?;
+        let target = unit.subtarget()?;
+        Ok((stats.timed("emit", || emit::module(&unit.module, &target, functions))?, stats))
     }
 }
 
 pub(crate) fn function(
-    module: &Module,
+    unit: &Unit<'_>,
     id: GlobalId,
-    target: &Target,
     options: &Options,
     stats: &mut Stats,
     watcher: &mut dyn Watcher,
 ) -> Result<Assembly> {
+    let module = &*unit.module;
     let name = module.globals[id].display_name();
-    let legal = stats.timed("legalize", || legalize::legalize(module, id, target))?;
-    let context = stats.timed("legalize", || Context::new(module, target, id, &legal));
     let mut stages = || {
+        let (settings, target) = &stats.timed("legalize", || unit.function(id))?;
+        let target = &**target;
+        let legal = stats.timed("legalize", || legalize::legalize(module, id, settings, target))?;
+        let context = stats.timed("legalize", || Context::new(module, target, id, &legal));
         let placed = select(&context, &name, options, stats, watcher)?;
         let code = stats.timed("schedule", || schedule::schedule(target, placed))?;
         stats.selected = code.instruction_counts(target);

@@ -23,6 +23,7 @@ mod worklist;
 
 // The stages of `compile`, which lists them in order.
 mod allocate;
+mod attributes;
 mod emit;
 mod legalize;
 mod place;

@@ -1,19 +1,20 @@
-//! Takes a module and returns one that legalization can take for a target: the intrinsics that its description defines
+//! Takes a module and returns a [`Unit`] that legalization can take for a target: the intrinsics that its description defines
 //! are written out as operations, and if it is structured then so is the control flow.
 
 use std::borrow::Cow;
 
 use crate::arena::Map;
+use crate::attributes::Unit;
 use crate::diagnostic::{Error, Result};
 use crate::ir::{Block, Body, Constant, GlobalId, GlobalKind, Inst, Module, Op, Opcode, Tail, Type, Value};
 use crate::target::Target;
 use crate::target::semantics::{self, Expression, Intrinsic};
 use crate::term::{Scalar, Ty};
 
-pub(crate) fn prepare<'a>(module: &'a Module, target: &Target) -> Result<Cow<'a, Module>> {
+pub(crate) fn prepare<'a>(module: &'a Module, target: &'a Target) -> Result<Unit<'a>> {
     let intrinsics = declared(module, target);
     if intrinsics.is_empty() && !target.is_structured {
-        return Ok(Cow::Borrowed(module));
+        return Unit::new(Cow::Borrowed(module), target);
     }
     let mut module = module.clone();
     for global in module.globals.values_mut() {
@@ -27,7 +28,7 @@ pub(crate) fn prepare<'a>(module: &'a Module, target: &Target) -> Result<Cow<'a,
     if target.is_structured {
         module.structurize()?;
     }
-    Ok(Cow::Owned(module))
+    Unit::new(Cow::Owned(module), target)
 }
 
 fn type_of(scalar: Scalar) -> Type {

@@ -41,6 +41,7 @@ fn origin(entry: &Entry) -> Origin {
 /// It is an error only if z3 is needed and cannot be started.
 pub(crate) fn check(target: &Target) -> Result<Report> {
     let (mut findings, mut report) = (Findings::default(), Report::default());
+    target.read_every_block()?;
     operands::check(target, &mut findings);
     dead::check(target, &mut findings)?;
 

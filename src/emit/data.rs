@@ -2,6 +2,7 @@
 
 use num_bigint::BigUint;
 
+use super::sections::{Directive, Group, Sections};
 use super::{Assembly, put, symbols};
 use crate::diagnostic::{Error, Result};
 use crate::ir::{Constant, ConstantExpr, DataLayout, Global, GlobalId, GlobalKind, Linkage, Module, Op, Opcode, Type};
@@ -9,8 +10,11 @@ use crate::legalize::layout_of;
 use crate::target::Target;
 use crate::term::{Folded, Ty, fold, mask, signed};
 
+/// Ends the walk along aliases that name each other, which the assembler then refuses.
+const MAX_ALIAS_STEPS: usize = 1024;
+
 /// Functions have been written already, so this passes over them.
-pub(super) fn define(out: &mut Assembly, module: &Module, target: &Target, id: GlobalId) -> Result<()> {
+pub(super) fn define(out: &mut Assembly, module: &Module, target: &Target, sections: &Sections, id: GlobalId) -> Result<()> {
     let global = &module.globals[id];
     let mut writer = Writer { module, layout: layout_of(module, target), out, zeros: 0 };
     match (&global.kind, &global.name[..]) {
@@ -20,10 +24,10 @@ pub(super) fn define(out: &mut Assembly, module: &Module, target: &Target, id: G
         (GlobalKind::Variable { initializer: Some(list), .. }, b"llvm.global_dtors") => {
             writer.structors(list, "fini_array")
         }
-        _ if global.linkage == Linkage::Appending || global.section.as_deref() == Some(b"llvm.metadata") => Ok(()),
-        (GlobalKind::Variable { ty, is_constant, initializer: Some(value) }, _) => {
-            writer.variable(global, ty, *is_constant, value)
-        }
+        (_, b"llvm.used" | b"llvm.compiler.used") => Ok(()),
+        _ if global.section.as_deref() == Some(b"llvm.metadata") => Ok(()),
+        _ if global.linkage == Linkage::Appending => Err(Error::new("appending linkage is not supported")),
+        (GlobalKind::Variable { ty, initializer: Some(value), .. }, _) => writer.variable(sections, id, ty, value),
         (GlobalKind::Alias { ty: Type::Function(_), target }, _) => writer.alias(global, "function", target),
         (GlobalKind::Alias { target, .. }, _) => writer.alias(global, "object", target),
         (GlobalKind::IFunc { resolver, .. }, _) => writer.alias(global, "gnu_indirect_function", resolver),
@@ -31,8 +35,31 @@ pub(super) fn define(out: &mut Assembly, module: &Module, target: &Target, id: G
     }
 }
 
+pub(super) fn is_defined_elsewhere(global: &Global) -> bool {
+    match &global.kind {
+        _ if global.linkage == Linkage::AvailableExternally => true,
+        GlobalKind::Variable { initializer, .. } => initializer.is_none(),
+        GlobalKind::Function(function) => function.body.is_none(),
+        _ => false,
+    }
+}
+
+/// The function or the variable that a constant points into, through any aliases.
+pub(super) fn object<'a>(module: &'a Module, constant: &'a Constant) -> Option<GlobalId> {
+    let step = |constant: &&'a Constant| match *constant {
+        &Constant::Global(id) => match &module.globals[id].kind {
+            GlobalKind::Alias { target, .. } => Some(target),
+            _ => None,
+        },
+        Constant::Expr(expr) => expr.args.first().map(|arg| &arg.1),
+        _ => None,
+    };
+    let last = std::iter::successors(Some(constant), step).take(MAX_ALIAS_STEPS).last();
+    if let Some(&Constant::Global(id)) = last { Some(id) } else { None }
+}
+
 /// Whether `holds` is true of every scalar in a constant.
-fn all_scalars(constant: &Constant, holds: fn(&Constant) -> bool) -> bool {
+pub(super) fn all_scalars(constant: &Constant, holds: fn(&Constant) -> bool) -> bool {
     match constant {
         Constant::Aggregate(members) => members.iter().all(|member| all_scalars(member, holds)),
         Constant::Splat(lane) => holds(lane),
@@ -40,11 +67,11 @@ fn all_scalars(constant: &Constant, holds: fn(&Constant) -> bool) -> bool {
     }
 }
 
-fn is_zero(constant: &Constant) -> bool {
+pub(super) fn is_zero(constant: &Constant) -> bool {
     matches!(constant, Constant::Bits(0) | Constant::Zero | Constant::Undef | Constant::Poison)
 }
 
-fn is_number(constant: &Constant) -> bool {
+pub(super) fn is_number(constant: &Constant) -> bool {
     !matches!(constant, Constant::Global(_) | Constant::BlockAddress(..) | Constant::Expr(_) | Constant::Other(_))
 }
 
@@ -77,7 +104,8 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn variable(&mut self, global: &Global, ty: &Type, is_constant: bool, value: &Constant) -> Result<()> {
+    fn variable(&mut self, sections: &Sections, id: GlobalId, ty: &Type, value: &Constant) -> Result<()> {
+        let global = &self.module.globals[id];
         let (name, size) = (symbols::name(global), self.layout.size(ty));
         if size >= 1 << 31 {
             return Err(Error::new("a global of 2 GB or more is out of the reach of code"));
@@ -86,26 +114,12 @@ impl Writer<'_> {
         let preferred = if size >= 16 && global.section.is_none() { 16 } else { 1 };
         let align = global.align.unwrap_or_else(|| self.layout.align(ty).max(preferred));
         let out = &mut self.out.text;
-        if global.linkage == Linkage::Common && global.thread_local.is_none() {
+        if global.linkage == Linkage::Common && global.thread_local.is_none() && global.section.is_none() {
             symbols::visibility(out, global);
             put!(out, "\t.comm {name},{},{align}\n", size.max(1));
             return Ok(());
         }
-        let own = global.section.as_deref();
-        let is_blank =
-            all_scalars(value, is_zero) && own.is_none_or(|own| own.starts_with(b".bss") || own.starts_with(b".tbss"));
-        let (section, flags, kind) = match (global.thread_local, is_constant) {
-            (Some(_), _) if is_blank => (".tbss", "awT", "nobits"),
-            (Some(_), _) => (".tdata", "awT", "progbits"),
-            (None, true) if all_scalars(value, is_number) => (".rodata", "a", "progbits"),
-            (None, true) => (".data.rel.ro", "aw", "progbits"),
-            (None, false) if is_blank => (".bss", "aw", "nobits"),
-            (None, false) => (".data", "aw", "progbits"),
-        };
-        let arrays = ["init_array", "fini_array", "preinit_array"];
-        let array =
-            arrays.into_iter().find(|array| own.is_some_and(|own| own.starts_with(format!(".{array}").as_bytes())));
-        symbols::section(out, self.module, global, section, flags, array.unwrap_or(kind));
+        sections.enter(out, id);
         symbols::introduce(out, global, if global.thread_local.is_some() { "tls_object" } else { "object" });
         put!(out, "\t.p2align {}\n{name}:\n", align.ilog2());
         self.value(ty, value)?;
@@ -126,9 +140,20 @@ impl Writer<'_> {
         let Constant::Aggregate(entries) = list else { return Ok(()) };
         for entry in entries.iter() {
             let Constant::Aggregate(fields) = entry else { continue };
-            let [Constant::Bits(priority), function, ..] = &fields[..] else { continue };
-            let suffix = if *priority == 65535 { String::new() } else { format!(".{priority:05}") };
-            self.line(format_args!(".section .{kind}{suffix},\"aw\",%{kind}"));
+            let [Constant::Bits(priority), function, key @ ..] = &fields[..] else {
+                return Err(Error::new("an entry is not a priority, a function and a key"));
+            };
+            if is_zero(function) {
+                break;
+            }
+            // The entry is kept only with this object's definition of its key, so that the function runs once.
+            let key = key.first().and_then(|key| object(self.module, key)).map(|id| &self.module.globals[id]);
+            if key.is_some_and(is_defined_elsewhere) {
+                continue;
+            }
+            let name = &if *priority == 65535 { format!(".{kind}") } else { format!(".{kind}.{priority:05}") };
+            let group = key.and_then(|key| Group::of(self.module, key));
+            Directive { name, flags: "aw", kind, group, ..Directive::default() }.write(&mut self.out.text);
             self.line(format_args!(".p2align {}", self.layout.align(&Type::PTR).ilog2()));
             self.value(&Type::PTR, function)?;
         }

@@ -1,7 +1,7 @@
 //! The stack frame: where everything in it is, the code that sets it up and tears it down, and its unwind table.
 //!
 //! From high addresses to low it has what the call pushed, any arguments that the body homes, the saved registers, the
-//! `alloca`s from the largest to the smallest, the spills, and the outgoing arguments. A depth counts down from the
+//! stack protector's canary and the arrays that it guards, the other `alloca`s from the largest to the smallest, the spills, and the outgoing arguments. A depth counts down from the
 //! canonical frame address, which is the stack pointer before the call.
 
 use super::operands::Texts;
@@ -29,6 +29,10 @@ pub(super) struct Frame<'a> {
     /// These count up from the canonical frame address.
     slots: Map<Value, i64>,
     spills: i64,
+    /// The return address is signed for as long as the frame stands.
+    is_signed: bool,
+    /// How many bytes above the stack pointer the prologue may leave untouched, if it probes.
+    may_leave_unprobed: i64,
 }
 
 /// One register or two that the prologue saves at once.
@@ -71,8 +75,7 @@ impl<'a> Frame<'a> {
                             .iter()
                             .filter_map(|place| place.register())
                             .chain(clobbers.copied())
-                            .chain(inst.extra_results.iter().map(|result| result.1))
-                            .filter(|register| stack.preserved.contains(register)),
+                            .chain(inst.extra_results.iter().map(|result| result.1)),
                     );
                     calls |= instruction.is_some_and(|instruction| instruction.calls);
                     allocas.extend(inst.args.iter().filter_map(|arg| match arg {
@@ -82,9 +85,20 @@ impl<'a> Frame<'a> {
                 }
             }
         }
+        let settings = &context.legal.settings;
+        let pointer = context.has_frame_pointer.then_some(stack.frame_pointer);
+        if let Some((register, reason)) = saved.iter().chain(&pointer).find_map(|it| target.convention.withheld.get_key_value(it)) {
+            return Err(Error::new(format!("it needs {}, which {reason} reserves", target.registers[*register].name)));
+        }
+        if settings.is_naked {
+            if calls || !allocas.is_empty() || allocated.spill_bytes > 0 {
+                return Err(Error::new("a naked function that needs a stack frame is not supported"));
+            }
+            saved.clear();
+        }
         let is_leaf = !calls && !context.legal.needs_frame_pointer;
         let link = stack.link.filter(|_| calls || context.has_frame_pointer);
-        let pointer = context.has_frame_pointer.then_some(stack.frame_pointer);
+        let is_signed = (link.is_some() || settings.signs_leaves) && Texts(target).has("sign_return_address");
         let others = stack.preserved.iter().copied().filter(|&register| saved.contains(&register));
         let saved: Vec<Reg> = link.into_iter().chain(pointer).chain(others).collect();
         let entered = i64::from(stack.return_address_bytes);
@@ -98,7 +112,8 @@ impl<'a> Frame<'a> {
             Opcode::Alloca { ty, align } => (layout.size(ty).max(1), align.unwrap_or(1)),
             _ => unreachable!("a slot is an alloca's"),
         };
-        allocas.sort_unstable_by_key(|&alloca| (std::cmp::Reverse(shape(alloca)), alloca));
+        let rank = |alloca| context.legal.slot_ranks.get(&alloca).copied().unwrap_or_default();
+        allocas.sort_unstable_by_key(|&alloca| (rank(alloca), std::cmp::Reverse(shape(alloca)), alloca));
         allocas.dedup();
         let stack_align = u64::from(target.convention.stack_align);
         let pushed = saves.last().map_or(top, |save| save.depth);
@@ -115,7 +130,17 @@ impl<'a> Frame<'a> {
         if depth >= 1 << 30 {
             return Err(Error::new("its stack frame takes 1 GB or more"));
         }
-        let depth = pushed.max(depth - if is_leaf { stack.red_zone.into() } else { 0 });
+        let red_zone = if is_leaf && !settings.avoids_red_zone { stack.red_zone.into() } else { 0 };
+        let depth = pushed.max(depth - red_zone);
+        let interval = settings.probe_interval.map_or(0, i64::from);
+        let may_leave_unprobed = match () {
+            // A loop that grows the stack counts its pages from the stack pointer.
+            _ if context.legal.needs_frame_pointer => 0,
+            _ if is_leaf => interval - red_zone,
+            // The call touches the stack itself.
+            _ if entered > 0 => interval - entered,
+            _ => stack.unprobed_bytes.into(),
+        };
         let saving = match saves.first() {
             None => depth,
             Some(_) if pushes => top,
@@ -123,7 +148,7 @@ impl<'a> Frame<'a> {
             Some(_) => depth.min((pushed as u64).next_multiple_of(stack_align) as i64),
         };
         let pointer = pointer - i64::from(stack.frame_pointer_bias);
-        Ok(Self { context, saves, pushes, entered, saving, depth, pointer, slots, spills })
+        Ok(Self { context, saves, pushes, entered, saving, depth, pointer, slots, spills, is_signed, may_leave_unprobed })
     }
 
     /// The register and the offset that reach a place in the frame.
@@ -149,7 +174,7 @@ impl<'a> Frame<'a> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.depth == self.entered
+        self.depth == self.entered && !self.is_signed
     }
 
     fn sets_pointer(&self, save: &Save) -> bool {
@@ -158,27 +183,41 @@ impl<'a> Frame<'a> {
 
     /// Moves the stack pointer between two depths. `tells` is whether the unwind table counts from it.
     fn adjust(&self, texts: &Texts<'_>, out: &mut String, from: i64, to: i64, tells: bool) {
-        let stack = &self.context.target.stack;
-        let page = self.context.legal.probe_interval.map(i64::from).filter(|&page| to - from >= page);
-        let mut depth = from;
-        while depth != to {
-            let next = page.map_or(to, |page| to.min(depth + page));
-            texts.add(out, stack.pointer, stack.pointer, depth - next);
+        if from != to {
+            let pointer = self.context.target.stack.pointer;
+            texts.add(out, pointer, pointer, from - to);
             if tells {
-                put!(out, "\t.cfi_def_cfa_offset {next}\n");
+                put!(out, "\t.cfi_def_cfa_offset {to}\n");
             }
-            // Any store into the new space touches its page.
-            if page.is_some() {
-                texts.spill(out, stack.frame_pointer, (stack.pointer, 0));
-            }
-            depth = next;
         }
+    }
+
+    /// Like [`Self::adjust`], but never further than the probe interval below `touched`, the lowest depth accessed.
+    fn grow(&self, texts: &Texts<'_>, out: &mut String, mut from: i64, to: i64, tells: bool, touched: &mut i64) {
+        while let Some(interval) = self.context.legal.settings.probe_interval
+            && to > *touched + i64::from(interval)
+        {
+            *touched += i64::from(interval);
+            self.adjust(texts, out, std::mem::replace(&mut from, *touched), *touched, tells);
+            self.probe(texts, out);
+        }
+        self.adjust(texts, out, from, to, tells);
+    }
+
+    /// Any store into the new space touches its page.
+    fn probe(&self, texts: &Texts<'_>, out: &mut String) {
+        let stack = &self.context.target.stack;
+        texts.spill(out, stack.frame_pointer, (stack.pointer, 0));
     }
 
     pub fn prologue(&self, texts: &Texts<'_>, out: &mut String) {
         let (target, pushes) = (self.context.target, self.pushes);
         let (stack, mut depth, mut tells) = (&target.stack, self.saving, true);
-        self.adjust(texts, out, self.entered, depth, tells);
+        if self.is_signed {
+            texts.plain(out, "sign_return_address");
+        }
+        let mut touched = self.entered - i64::from(stack.unprobed_bytes);
+        self.grow(texts, out, self.entered, depth, tells, &mut touched);
         for save in &self.saves {
             if pushes {
                 texts.stack(out, "push", save.low, save.high);
@@ -189,6 +228,7 @@ impl<'a> Frame<'a> {
             } else {
                 texts.spill(out, save.low, (stack.pointer, depth - save.depth));
             }
+            touched = touched.max(save.depth);
             put!(out, "\t.cfi_offset {}, {}\n", self.dwarf(save.low), -save.depth);
             if let Some(high) = save.high {
                 put!(
@@ -207,7 +247,10 @@ impl<'a> Frame<'a> {
                 tells = false;
             }
         }
-        self.adjust(texts, out, depth, self.depth, tells);
+        self.grow(texts, out, depth, self.depth, tells, &mut touched);
+        if self.context.legal.settings.probe_interval.is_some() && self.depth - touched > self.may_leave_unprobed {
+            self.probe(texts, out);
+        }
     }
 
     pub fn epilogue(&self, texts: &Texts<'_>, out: &mut String) {
@@ -235,6 +278,9 @@ impl<'a> Frame<'a> {
             }
         }
         self.adjust(texts, out, depth, self.entered, tells);
+        if self.is_signed {
+            texts.plain(out, "authenticate_return_address");
+        }
     }
 
     /// Assemblers take a register's name where the description gives no number.

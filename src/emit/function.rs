@@ -5,7 +5,8 @@ use std::sync::Arc;
 use super::frame::Frame;
 use super::graph::{Exit, Graph, LABEL, Line};
 use super::operands::{Printer, Texts, block_label, pool_label, table_label};
-use super::relax::{Site, relax};
+use super::relax::{Excess, Site, relax};
+use super::sections::{Directive, Group};
 use super::{layout, nested, put, render, symbols, tails};
 use crate::allocate::Allocated;
 use crate::arena::{Arena, Key};
@@ -39,22 +40,27 @@ pub(crate) fn function(context: &Context<'_>, allocated: &Allocated) -> Result<A
         texts: Texts(context.target),
         out: String::new(),
         sites: Vec::new(),
+        excesses: Vec::new(),
     };
     let global = &context.module.globals[context.function];
     let name = symbols::name(global);
-    symbols::section(&mut writer.out, context.module, global, ".text", "ax", "progbits");
+    writer.texts.plain(&mut writer.out, "begin_function");
     symbols::introduce(&mut writer.out, global, "function");
     writer.texts.plain(&mut writer.out, "align_function");
     if let Some(align) = global.align {
         put!(writer.out, "\t.p2align {}\n", align.ilog2());
     }
     put!(writer.out, "{name}:\n{}:\n\t.cfi_startproc\n", symbols::start(context.function));
+    if !context.legal.settings.omits_landing_pad {
+        writer.texts.plain(&mut writer.out, "call_landing_pad");
+    }
     match context.target.is_structured {
         true => nested::write(context, &graph, &mut writer.out)?,
         false => writer.blocks(&order, &frame),
     }
-    writer.out = relax(writer.out, &writer.sites, context.target.line_bytes);
+    writer.out = relax(writer.out, &writer.sites, &writer.excesses, context.target.line_bytes);
     put!(writer.out, "\t.cfi_endproc\n\t.size {name}, .-{name}\n");
+    writer.texts.plain(&mut writer.out, "end_function");
     writer.tables();
     writer.pool(&printer);
 
@@ -69,6 +75,9 @@ pub(crate) fn function(context: &Context<'_>, allocated: &Allocated) -> Result<A
 /// Shares and copies the ends of blocks, and gives the order to write them in.
 fn arrange(context: &Context<'_>, graph: &mut Graph) -> Vec<Block> {
     graph.skip_empty_nodes();
+    if context.legal.settings.keeps_calls_apart {
+        return layout::order(context, graph);
+    }
     tails::merge(graph);
     let mut order = layout::order(context, graph);
     tails::duplicate(context, graph, &mut order);
@@ -82,6 +91,7 @@ struct Writer<'a> {
     texts: Texts<'a>,
     out: String,
     sites: Vec<Site>,
+    excesses: Vec<Excess>,
 }
 
 impl Writer<'_> {
@@ -100,10 +110,14 @@ impl Writer<'_> {
         let mut may_align = Arena::filled(true, graph.nodes.len());
         context.loops.outer.values().flatten().for_each(|&outer| may_align[outer] = false);
         let mut is_named = Arena::filled(false, graph.nodes.len());
+        let mut is_landing = is_named.clone();
         for (index, &block) in order.iter().enumerate() {
             let exit = &graph.nodes[block].exit;
             let falls_to = order.get(index + 1).filter(|_| !matches!(exit, Exit::Indirect(_)));
             exit.successors().filter(|to| Some(to) != falls_to).for_each(|to| is_named[to] = true);
+            if let Exit::Indirect(targets) = exit {
+                targets.iter().for_each(|&to| is_landing[to] = true);
+            }
         }
         context.legal.addressed.iter().for_each(|&(_, block)| is_named[graph.destination(block)] = true);
         let mut has_frame = false;
@@ -121,7 +135,15 @@ impl Writer<'_> {
             if std::mem::replace(&mut has_frame, node.has_frame.1) != node.has_frame.0 {
                 self.restate_frame(frame, node.has_frame.0);
             }
-            self.out.extend(node.lines.iter().map(|&line| graph.line(line)));
+            if is_landing[block] {
+                self.texts.plain(&mut self.out, "jump_landing_pad");
+            }
+            for &line in &node.lines {
+                self.out.push_str(graph.line(line));
+                if line.is_unique {
+                    self.excesses.push(Excess::of(graph.line(line), self.out.len(), context.legal.settings.may_use_macros));
+                }
+            }
             let to = match node.exit {
                 Exit::Jump(to) => to,
                 Exit::Branch([yes, no]) => {
@@ -174,7 +196,8 @@ impl Writer<'_> {
         let jumps = context.cfg.order.iter().map(|&block| body.terminator(block));
         for jump in jumps.filter(|&jump| body.inst(jump).opcode == Opcode::JumpTable) {
             let (table, global) = (table_label(context.function, jump), &context.module.globals[context.function]);
-            symbols::grouped_section(&mut self.out, context.module, global, ".rodata", "a", "progbits");
+            let group = Group::of(context.module, global);
+            Directive { name: ".rodata", flags: "a", kind: "progbits", group, ..Directive::default() }.write(&mut self.out);
             put!(self.out, "\t.p2align 2\n{table}:\n");
             for &block in &body.inst(jump).blocks {
                 let label = self.label(block);

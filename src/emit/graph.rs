@@ -15,7 +15,7 @@ pub(super) struct Line {
     pub bytes: u32,
     /// For a branch, how far it goes if there is a limit.
     pub range: Option<u32>,
-    /// It is neither shared nor copied.
+    /// It is inline assembly, which is neither shared nor copied.
     pub is_unique: bool,
 }
 

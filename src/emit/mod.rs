@@ -10,6 +10,7 @@ mod nested;
 mod operands;
 mod relax;
 mod render;
+mod sections;
 mod symbols;
 mod tails;
 
@@ -17,7 +18,7 @@ pub(crate) use function::{Assembly, function};
 
 use crate::arena::Set;
 use crate::diagnostic::{Error, Result};
-use crate::ir::{GlobalKind, Linkage, Module};
+use crate::ir::{GlobalId, Module};
 use crate::target::Target;
 
 /// Appends to a `String`, which cannot fail.
@@ -30,33 +31,28 @@ macro_rules! put {
 use put;
 
 /// Joins a module's functions, in order, with its data.
-pub(crate) fn module(module: &Module, target: &Target, functions: Vec<Assembly>) -> Result<String> {
+pub(crate) fn module(module: &Module, target: &Target, functions: Vec<(GlobalId, Assembly)>) -> Result<String> {
+    let sections = sections::Sections::new(module)?;
     let mut out = Assembly::default();
-    out.text.reserve(functions.iter().map(|function| function.text.len()).sum());
+    out.text.reserve(functions.iter().map(|(_, function)| function.text.len()).sum());
     operands::Texts(target).plain(&mut out.text, "header");
     for line in &module.asm {
         let line = std::str::from_utf8(line).map_err(|_| Error::new("the module's own assembly is not UTF-8"))?;
         put!(out.text, "{line}\n");
     }
     let mut defined = Set::default();
-    for function in functions {
+    for (id, function) in functions {
+        sections.enter(&mut out.text, id);
         out.text += &function.text;
         out.block_addresses.extend(function.block_addresses);
         defined.extend(function.addressed);
     }
     for (id, global) in module.globals.iter() {
-        if std::str::from_utf8(&global.name).map_or(true, |name| name.contains(['\0', '\n', '"', '\\'])) {
-            return Err(Error::new(format!("assembly cannot spell the name {:?}", global.display_name())));
-        }
-        let is_defined_elsewhere = match &global.kind {
-            GlobalKind::Variable { initializer, .. } => initializer.is_none(),
-            GlobalKind::Function(function) => function.body.is_none(),
-            _ => false,
-        };
-        if is_defined_elsewhere || global.linkage == Linkage::AvailableExternally {
+        symbols::check(global)?;
+        if data::is_defined_elsewhere(global) {
             symbols::declare(&mut out.text, global);
         } else {
-            let written = data::define(&mut out, module, target, id);
+            let written = data::define(&mut out, module, target, &sections, id);
             written.map_err(|error| Error::new(format!("in @{}: {error}", global.display_name())))?;
         }
     }
@@ -67,5 +63,21 @@ pub(crate) fn module(module: &Module, target: &Target, functions: Vec<Assembly>)
             put!(out.text, "\t.set {label}, {}\n", symbols::start(function));
         }
     }
+    properties(&mut out.text, target);
     Ok(out.text + "\t.section .note.GNU-stack,\"\",%progbits\n")
+}
+
+/// Tells the linker and the loader what all of the object's code is fit for, such as a shadow stack.
+fn properties(out: &mut String, target: &Target) {
+    const NT_GNU_PROPERTY_TYPE_0: u32 = 5;
+    if target.properties.is_empty() {
+        return;
+    }
+    let align = target.layout.pointer_bits(0) / 8;
+    let size = 12u32.next_multiple_of(align) as usize * target.properties.len();
+    put!(out, "\t.section .note.gnu.property,\"a\",%note\n\t.balign {align}\n");
+    put!(out, "\t.4byte 4,{size},{NT_GNU_PROPERTY_TYPE_0}\n\t.asciz \"GNU\"\n");
+    for (kind, bits) in &target.properties {
+        put!(out, "\t.4byte {kind:#x},4,{bits}\n\t.balign {align}\n");
+    }
 }

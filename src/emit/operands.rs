@@ -58,6 +58,10 @@ impl Texts<'_> {
         self.write(out, name, Fields::default());
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.0.texts.contains_key(name)
+    }
+
     pub fn jump(&self, out: &mut String, target: &str, is_far: bool) {
         let fields = Fields { target, ..Fields::default() };
         if !is_far || !self.write(out, "far_jump", fields) {
@@ -313,7 +317,7 @@ impl Printer<'_> {
             Address::Table(jump) => out.push_str(&table_label(context.function, jump)),
             Address::Symbol(value, _) => match context.legal.body.as_constant(value) {
                 Some(&Constant::Global(id)) => out.push_str(&symbols::name(&context.module.globals[id])),
-                Some(Constant::Symbol(name)) => out.push_str(name),
+                Some(Constant::Symbol(name)) => out.push_str(&symbols::quoted(name.clone())),
                 Some(Constant::BlockAddress(function, block)) => {
                     self.block_addresses.push((*function, block.clone()));
                     out.push_str(&symbols::block_address(*function, block));

@@ -160,6 +160,12 @@ impl Renderer<'_, '_> {
                 return Line::default();
             }
             (Some(Op::JumpTo), _) => node.exit = Exit::Indirect(context.cfg.successors[node.origin].to_vec()),
+            (Some(Op::Call), _) if context.returns_twice(inst) => {
+                return self.line(None, |it| {
+                    it.described(inst, instruction, text, places);
+                    it.texts.plain(&mut it.text, "jump_landing_pad");
+                });
+            }
             _ => {}
         }
         self.described(inst, instruction, text, places)

@@ -1,12 +1,13 @@
-//! The names of globals and labels, and the directives that give a symbol its section and its linkage.
+//! The names of globals and labels, and the directives that give a symbol its linkage.
 
 use std::borrow::Cow;
 
 use super::put;
 use crate::arena::Key;
-use crate::ir::{Global, GlobalId, Linkage, Module, Visibility};
+use crate::diagnostic::{Error, Result};
+use crate::ir::{Global, GlobalId, Linkage, Visibility};
 
-fn quoted(name: Cow<'_, str>) -> Cow<'_, str> {
+pub(super) fn quoted(name: Cow<'_, str>) -> Cow<'_, str> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '$');
     let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic() || matches!(c, '_' | '.')) && name != ".";
     if starts_well && name.chars().all(is_plain) { name } else { format!("\"{name}\"").into() }
@@ -33,27 +34,19 @@ pub(super) fn block_address(function: GlobalId, block: &str) -> String {
     label
 }
 
-/// Switches to the global's own section, or else to `default`. `kind` is the section's type, such as `progbits`.
-pub(super) fn section(out: &mut String, module: &Module, global: &Global, default: &str, flags: &str, kind: &str) {
-    let section = match (&global.section, &global.comdat) {
-        (Some(section), _) => String::from_utf8_lossy(section),
-        (None, Some(_)) => format!("{default}.{}", global.display_name()).into(),
-        (None, None) => default.into(),
+/// Refuses a name that assembly cannot spell, or that could be one of glair's own labels.
+pub(super) fn check(global: &Global) -> Result<()> {
+    let is_spellable = |name: &[u8]| {
+        std::str::from_utf8(name).is_ok_and(|name| !name.is_empty() && !name.contains(['\0', '\n', '"', '\\']))
     };
-    grouped_section(out, module, global, &section, flags, kind);
-}
-
-/// Switches to a section that the linker keeps or drops together with the global.
-pub(super) fn grouped_section(out: &mut String, module: &Module, global: &Global, name: &str, flags: &str, kind: &str) {
-    let name = name.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n");
+    let name = global.name.strip_prefix(&[1]).unwrap_or(&global.name);
+    let is_label = matches!(name, [b'.', b'L', b'A' | b'B' | b'C' | b'F' | b'R' | b'T', b'0'..=b'9', ..]);
     match &global.comdat {
-        Some(group) => {
-            let is_unique = module.comdats.get(group).is_some_and(|kind| kind == "nodeduplicate");
-            let group = quoted(group.into());
-            put!(out, "\t.section \"{name}\",\"{flags}G\",%{kind},{group}{}\n", if is_unique { "" } else { ",comdat" });
+        _ if !is_spellable(name) || is_label && global.linkage != Linkage::Private => {
+            Err(Error::new(format!("assembly cannot spell the name {:?}", global.display_name())))
         }
-        None if name == ".text" => out.push_str("\t.text\n"),
-        None => put!(out, "\t.section \"{name}\",\"{flags}\",%{kind}\n"),
+        Some(group) if !is_spellable(group.as_bytes()) => Err(Error::new(format!("assembly cannot spell the comdat {group:?}"))),
+        _ => Ok(()),
     }
 }
 

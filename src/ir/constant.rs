@@ -1,5 +1,6 @@
 //! Constants, and the expressions over them that a linker can resolve.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use num_bigint::BigUint;
@@ -20,7 +21,7 @@ pub(crate) enum Constant {
     /// The address of a global. In a legalized function its type is an integer's.
     Global(GlobalId),
     /// The address of a run-time library's function. Only legalization makes these.
-    Symbol(&'static str),
+    Symbol(Cow<'static, str>),
     /// The address of the block with this name in this function.
     BlockAddress(GlobalId, Arc<str>),
     /// The fields of a struct, the elements of an array or the lanes of a fixed vector.

@@ -192,6 +192,8 @@ pub(crate) struct MachineCall {
     pub args: Vec<Reg>,
     pub results: Vec<Reg>,
     pub tail: bool,
+    /// It may come back a second time, by an indirect jump.
+    pub returns_twice: bool,
     /// What runs in place of a call. It changes no register but its results, and the callee means nothing.
     pub assembly: Option<Assembly>,
 }
@@ -224,6 +226,13 @@ pub(crate) enum ArgumentArea {
     Incoming,
     /// The stack pointer now.
     Outgoing,
+}
+
+impl MachineCall {
+    /// Whether it leaves the function and comes back.
+    pub fn returns(&self) -> bool {
+        !self.tail && self.assembly.is_none()
+    }
 }
 
 impl Inst {

@@ -45,7 +45,7 @@ pub(crate) struct Global {
     pub details: Details,
 }
 
-/// What a global has that changes nothing in the code that glair makes, and is kept to be written back.
+/// What few globals have. It is kept as it was written.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Details {
     /// An intrinsic that is called and never declared. Its name may lack types, so several can share one.
@@ -199,6 +199,16 @@ impl Global {
         }
     }
 
+    pub fn is_private(&self) -> bool {
+        matches!(self.linkage, Linkage::Private | Linkage::Internal)
+    }
+
+    /// Whether it is at a distance from the code that the linker knows. A weak symbol that nothing defines is null.
+    pub fn is_near(&self) -> bool {
+        let is_local = self.dso_local || self.is_private() || self.visibility != Visibility::Default;
+        is_local && self.linkage != Linkage::ExternWeak && self.thread_local.is_none()
+    }
+
     /// The name for messages and statistics.
     pub fn display_name(&self) -> String {
         String::from_utf8_lossy(&self.name).into_owned()
@@ -213,6 +223,19 @@ impl Module {
                 Attribute::Group(group) => self.attribute_groups.get(group)?.get(name),
                 _ => None,
             })
+        })
+    }
+
+    /// The name and the value of each attribute in a list and in the groups that it names, without quotes or brackets.
+    pub(crate) fn pairs<'a>(&'a self, attributes: &'a Attributes) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let flat = attributes.0.iter().flat_map(|attribute| match attribute {
+            Attribute::Group(group) => self.attribute_groups.get(group).map_or(&[][..], |group| &group.0),
+            _ => std::slice::from_ref(attribute),
+        });
+        flat.filter_map(|attribute| {
+            let Attribute::Plain(name, rest) = attribute else { return None };
+            let value = rest.strip_prefix('=').map_or(rest.trim_matches(['(', ')', ' ']), |it| it.trim_matches('"'));
+            Some((name.trim_matches('"'), value))
         })
     }
 

@@ -23,7 +23,7 @@ pub(super) struct Group {
     /// The bytes that each takes in memory, and the alignment of the whole.
     pub stride: u64,
     pub align: u64,
-    /// It is an `i128`, which starts at an even register.
+    /// It is the first two words of a wider integer, which start at an even register.
     pub is_pair: bool,
 }
 

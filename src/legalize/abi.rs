@@ -1,4 +1,6 @@
-//! Parameters, calls and returns. Whatever differs between ABIs is chosen by a `match` on [`Abi`].
+//! Parameters and calls. Whatever differs between ABIs is chosen by a `match` on [`Abi`].
+
+use std::borrow::Cow;
 
 use smallvec::SmallVec;
 
@@ -7,7 +9,7 @@ use super::memory::Place;
 use super::scalar::{Fill, Kind, Scalar, Scalars};
 use super::shape::{Member, Members};
 use super::{Abi, aapcs64, risc_v, system_v};
-use crate::ir::{ArgumentArea, Flags, Inst, MachineCall, Op, Opcode, Reg, Tail, Type, Value};
+use crate::ir::{ArgumentArea, Inst, MachineCall, Opcode, Reg, Tail, Type};
 
 /// How a parameter or a result is passed.
 #[derive(Clone, PartialEq, Eq)]
@@ -50,6 +52,8 @@ pub(super) struct Cursor<'a> {
     align: u64,
     /// The named parameters are over.
     pub is_unnamed: bool,
+    /// The convention is the machine's own `fastcc`, which knows only scalars of one register.
+    pub is_fast: bool,
 }
 
 pub(super) struct Call<'c, 'a> {
@@ -58,10 +62,28 @@ pub(super) struct Call<'c, 'a> {
     pub result: &'c Passing,
     /// For a variadic callee, how many of the arguments it names.
     pub named: Option<usize>,
+    pub is_fast: bool,
+    pub returns_twice: bool,
     /// `May` or `Must` if the caller returns this call's result at once.
     pub tail: Tail,
     /// In a tail call, where the caller was told to put a result that is too large for registers.
     pub result_address: Option<Scalar<'a>>,
+    /// In a `musttail` call, the copies that the caller was given. It has one for each that it passes.
+    pub copies: &'c [Scalar<'a>],
+}
+
+/// The copy of a `byval` argument.
+struct ByValue<'a> {
+    from: Scalar<'a>,
+    to: Destination<'a>,
+    size: u64,
+    align: u64,
+}
+
+enum Destination<'a> {
+    /// An offset in the argument area.
+    Area(u64),
+    Address(Scalar<'a>),
 }
 
 /// What a function is given.
@@ -90,15 +112,9 @@ impl Passing {
         Self { members: smallvec::smallvec![Member::scalar(kind)], ..Self::void() }
     }
 
-    /// How many values a result has on the floating-point stack: one `x86_fp80`, or the two of a complex number.
-    pub fn stacked(&self) -> usize {
-        let is_extended = |member: &Member| (member.kind, member.lanes) == (Kind::EXTENDED, 1);
-        if self.members.len() <= 2 && self.members.iter().all(is_extended) { self.members.len() } else { 0 }
-    }
-
     /// These are narrower on the stack than their carriers are.
     fn is_short_floats(&self) -> bool {
-        self.members.iter().all(|member| member.kind.is_float() && member.bits() == 16)
+        self.members.iter().all(|member| member.kind.is_float() && member.bits() == 16 && !member.is_vector)
     }
 }
 
@@ -106,6 +122,12 @@ impl Cursor<'_> {
     pub fn register(&mut self, kind: Kind) -> Option<Location> {
         let free = if kind.is_float() { &mut self.floats } else { &mut self.ints };
         free.split_off_first().map(|&register| Location::Register(register))
+    }
+
+    /// On the stack a float takes its own size, and an integer a word.
+    fn register_or_slot(&mut self, kind: Kind, word_bytes: u64) -> Location {
+        let bytes = if kind.is_float() { kind.bytes() } else { word_bytes };
+        self.register(kind).unwrap_or_else(|| Location::Stack(self.reserve(bytes, bytes)))
     }
 
     pub fn reserve(&mut self, size: u64, align: u64) -> u64 {
@@ -116,13 +138,14 @@ impl Cursor<'_> {
 }
 
 impl<'a> Builder<'a> {
-    fn abi(&self) -> Abi {
-        self.machine.convention().abi
-    }
-
-    fn argument_cursor(&self) -> Cursor<'a> {
+    fn argument_cursor(&self, is_fast: bool) -> Cursor<'a> {
         let convention = self.machine.convention();
-        Cursor { ints: &convention.int_args, floats: &convention.float_args, stack: 0, align: 1, is_unnamed: false }
+        let is_fast = is_fast && !convention.fast_int_args.is_empty();
+        let (ints, floats) = match is_fast {
+            true => (&convention.fast_int_args, &convention.fast_float_args),
+            false => (&convention.int_args, &convention.float_args),
+        };
+        Cursor { ints, floats, stack: 0, align: 1, is_unnamed: false, is_fast }
     }
 
     pub fn argument_area(&self, area: ArgumentArea) -> Scalar<'_> {
@@ -135,110 +158,62 @@ impl<'a> Builder<'a> {
         self.single(kind, legal.body.add_param(self.part_type(kind)))
     }
 
-    fn is_packed(&self, member: Member) -> bool {
-        match self.abi() {
-            Abi::SystemV | Abi::Aapcs64 => system_v::is_packed(member),
-            Abi::RiscV => false,
-        }
-    }
-
-    /// The kind and the number of the legal values that carry a member.
-    fn carriers(&self, member: Member, extension: Fill) -> (Kind, usize) {
-        let kind = match self.abi() {
-            Abi::SystemV | Abi::Aapcs64 => system_v::carrier(self, member, extension),
-            Abi::RiscV => risc_v::carrier(self, member, extension),
-        };
-        let packed = member.bits().div_ceil(kind.bits()) as usize;
-        (kind, if self.is_packed(member) { packed } else { member.lanes as usize * self.part_count(member.kind) })
-    }
-
-    /// The kind in which a carrier is read. What stands above a narrow integer is taken only where it is promised.
-    fn received(&self, member: Member, extension: Fill) -> Kind {
-        match (self.abi(), member.kind, extension) {
-            (Abi::RiscV, Kind::Int(1), Fill::Zero) | (Abi::RiscV, Kind::Int(32), Fill::Sign) => member.kind,
-            // A register that is read as an `i32` has to hold it extended.
-            (Abi::RiscV, Kind::Int(_), _) => self.address(),
-            _ => self.carriers(member, Fill::Any).0,
-        }
-    }
-
-    /// A member whose carriers the procedure call standard of Arm keeps together.
-    fn group(&self, member: Member, passing: &Passing) -> aapcs64::Group {
+    /// A member's carriers, as the groups that the procedure call standard of Arm keeps together.
+    fn groups(&self, member: Member, passing: &Passing) -> impl Iterator<Item = aapcs64::Group> {
         let (carrier, count) = self.carriers(member, passing.extension);
-        let is_pair = member.kind == Kind::Int(128) && member.lanes == 1;
         let stride = if passing.is_short_floats() { 2 } else { carrier.bytes() };
-        let align = if is_pair { 16 } else { stride.max(passing.stack_align) };
-        aapcs64::Group { carrier, count, stride, align, is_pair }
+        let single = aapcs64::Group { carrier, count: 1, stride, align: stride.max(passing.stack_align), is_pair: false };
+        let pair = aapcs64::Group { count: 2, align: 16, is_pair: true, ..single };
+        let pair = (carrier == self.address() && count > 1).then_some(pair);
+        pair.into_iter().chain(std::iter::repeat_n(single, count - pair.map_or(0, |pair| pair.count)))
     }
 
     /// The one group of an array whose elements are all alike.
     fn array_group(&self, passing: &Passing) -> Option<aapcs64::Group> {
         let first = *passing.members.first().filter(|_| passing.is_array && self.abi() == Abi::Aapcs64)?;
-        let group = self.group(first, passing);
-        let is_uniform = passing.members.iter().all(|member| (member.kind, member.lanes) == (first.kind, first.lanes));
-        is_uniform.then_some(aapcs64::Group { count: group.count * passing.members.len(), ..group })
+        let count = self.carriers(first, passing.extension).1 * passing.members.len();
+        let is_uniform = passing.members.iter().all(|&member| Member { offset: first.offset, ..member } == first);
+        Some(aapcs64::Group { count, is_pair: false, ..self.groups(first, passing).next().filter(|_| is_uniform)? })
     }
 
-    fn encode(&'a self, passing: &Passing, mut scalars: &[Scalar<'a>]) -> Scalars<'a> {
-        let mut carriers = Scalars::new();
-        for &member in &passing.members {
-            let lanes = scalars.split_off(..member.lanes as usize).expect("a value has a scalar for each lane");
-            let (carrier, count) = self.carriers(member, passing.extension);
-            if self.is_packed(member) {
-                carriers.extend(self.pack(lanes, carrier));
-                continue;
-            }
-            let bits = carrier.bits() * count as u32 / member.lanes;
-            for lane in lanes {
-                match member.kind {
-                    Kind::Int(_) => carriers.extend(lane.resize(bits, passing.extension).parts()),
-                    Kind::Float(_) if lane.is_wide() => carriers.extend(lane.parts()),
-                    // A narrow float is boxed in a NaN.
-                    Kind::Float(_) if lane.is_short_float() && self.abi() == Abi::RiscV => {
-                        carriers.push((lane.to_bits().zext(32) | -0x1_0000).reinterpret(carrier));
-                    }
-                    Kind::Float(_) => carriers.extend(self.regroup(&[*lane], carrier)),
-                }
-            }
-        }
-        carriers
+    /// Whether the caller keeps a member's carriers in its frame, a word for each, and passes their address.
+    fn is_in_memory(&self, member: Member) -> bool {
+        let (carrier, count) = self.carriers(member, Fill::Any);
+        self.abi() == Abi::RiscV && !carrier.is_float() && count > 2
     }
 
-    /// The scalars of a value whose carriers `fetch` gives, member by member.
-    fn decode(&'a self, passing: &Passing, mut fetch: impl FnMut(Member, Kind, usize) -> Scalars<'a>) -> Scalars<'a> {
-        let mut scalars = Scalars::new();
-        for &member in &passing.members {
-            let (carrier, count) = self.carriers(member, passing.extension);
-            let carriers = fetch(member, carrier, count);
-            if self.is_packed(member) {
-                scalars.extend(self.regroup(&carriers, member.kind).into_iter().take(member.lanes as usize));
-                continue;
+    pub fn has_member_in_memory(&self, passing: &Passing) -> bool {
+        passing.members.iter().any(|&member| self.is_in_memory(member))
+    }
+
+    fn encode_argument(&'a self, cursor: &Cursor, passing: &Passing, scalars: &[Scalar<'a>]) -> Scalars<'a> {
+        let encode = |(member, lanes)| {
+            let carriers = self.encode(member, passing.extension, lanes);
+            if cursor.is_fast || !self.is_in_memory(member) {
+                return carriers;
             }
-            scalars.extend(carriers.chunks(count / member.lanes as usize).map(|parts| match parts {
-                [only] if only.kind == member.kind => *only,
-                [only] if self.abi() == Abi::RiscV && matches!(member.kind, Kind::Int(8 | 16)) => {
-                    let flags = match passing.extension {
-                        Fill::Any => Flags::empty(),
-                        Fill::Zero => Flags::NUW,
-                        Fill::Sign => Flags::NSW,
-                    };
-                    self.emit(Op::Trunc, flags, member.kind, &[*only])
-                }
-                [only] => only.to_bits().trunc(member.kind.bits()).reinterpret(member.kind),
-                _ => self.join(member.kind, parts.iter().copied()),
-            }));
-        }
-        scalars
+            let slot = self.slot(self.word_bytes() * carriers.len() as u64, 2 * self.word_bytes());
+            (0..).zip(carriers).for_each(|(index, carrier)| self.write(carrier, slot, index * self.word_bytes()));
+            smallvec::smallvec![slot]
+        };
+        passing.split(scalars).flat_map(encode).collect()
+    }
+
+    fn carriers_at(&'a self, member: Member, address: Scalar<'a>) -> Scalars<'a> {
+        let (carrier, count) = self.carriers(member, Fill::Any);
+        (0..count as u64).map(|index| self.read(carrier, address, index * self.word_bytes())).collect()
     }
 
     /// Where each carrier of an argument goes. A copied argument has one location, that of the copy.
     fn assign(&self, cursor: &mut Cursor, passing: &Passing) -> Locations {
         let assign = |cursor: &mut Cursor, member: Member| {
+            let member = if !cursor.is_fast && self.is_in_memory(member) { Member::scalar(self.address()) } else { member };
             let (carrier, count) = self.carriers(member, passing.extension);
             match self.abi() {
-                Abi::SystemV => system_v::assign(cursor, member, carrier, count),
+                _ if cursor.is_fast => (0..count).map(|_| cursor.register_or_slot(carrier, self.word_bytes())).collect(),
+                Abi::SystemV => system_v::assign(self, cursor, member, carrier, count),
                 Abi::RiscV => risc_v::assign(self, cursor, member, carrier, count),
-                Abi::Aapcs64 => aapcs64::assign(cursor, self.group(member, passing)),
+                Abi::Aapcs64 => self.groups(member, passing).flat_map(|group| aapcs64::assign(cursor, group)).collect(),
             }
         };
         match (passing.role, self.machine.convention().indirect_result, self.array_group(passing)) {
@@ -261,47 +236,26 @@ impl<'a> Builder<'a> {
         if self.machine.convention().int_args.contains(&register) { Kind::Int(kind.bits()) } else { kind }
     }
 
-    /// The registers of a result, unless there are too few and it goes through memory.
-    fn result_registers(&self, result: &Passing) -> Option<Vec<Reg>> {
-        if result.members.iter().any(|member| member.kind == Kind::EXTENDED) {
-            return (result.stacked() > 0).then(Vec::new);
-        }
-        let convention = self.machine.convention();
-        let (mut ints, mut floats) = (convention.int_results.iter(), convention.float_results.iter());
-        let carriers = result.members.iter().map(|&member| self.carriers(member, result.extension));
-        let kinds = carriers.flat_map(|(kind, count)| std::iter::repeat_n(kind, count));
-        kinds.map(|kind| if kind.is_float() { floats.next() } else { ints.next() }.copied()).collect()
-    }
-
-    pub fn is_returned_in_memory(&self, result: &Passing) -> bool {
-        self.result_registers(result).is_none()
-    }
-
     fn hidden_result(&self) -> Passing {
         Passing { role: Role::ResultAddress, ..Passing::scalar(self.address()) }
     }
 
-    /// Whether a function gives back the address that it was told to put its result at.
-    fn returns_result_address(&self) -> bool {
-        match self.abi() {
-            Abi::SystemV => true,
-            Abi::RiscV | Abi::Aapcs64 => false,
-        }
-    }
-
     /// Declares the parameters and the result.
-    pub fn enter_function(&'a self, params: &[Passing], result: &Passing, needs_variadics: bool) -> Entry<'a> {
-        let mut cursor = self.argument_cursor();
-        let registers = self.result_registers(result);
-        let hidden = registers.is_none().then(|| self.receive(&mut cursor, &self.hidden_result())[0]);
+    pub fn enter_function(&'a self, params: &[Passing], result: &Passing, is_fast: bool, needs_variadics: bool) -> Entry<'a> {
+        let mut cursor = self.argument_cursor(is_fast);
+        let homes = self.result_homes(result);
+        let hidden = homes.is_none().then(|| self.receive(&mut cursor, &self.hidden_result())[0]);
         let received: Vec<_> = params.iter().map(|passing| self.receive(&mut cursor, passing)).collect();
         let declared = params.iter().position(|passing| passing.role == Role::ResultAddress);
         let result_address = hidden.or(declared.map(|index| received[index][0]));
-        let mut registers = registers.unwrap_or_default();
+        let mut registers: Vec<Reg> = homes.into_iter().flatten().flatten().collect();
         if registers.is_empty() && result_address.is_some() && self.returns_result_address() {
             registers.extend(self.machine.convention().int_results.first());
         }
         self.draft().legal.results = registers;
+        if !self.has_float_registers() {
+            cursor.floats = &[];
+        }
         let variadics = needs_variadics.then(|| match self.abi() {
             Abi::SystemV => Variadics::SystemV(system_v::save_registers(self, &cursor)),
             Abi::RiscV => Variadics::RiscV(risc_v::save_registers(self, &cursor)),
@@ -318,7 +272,7 @@ impl<'a> Builder<'a> {
             return smallvec::smallvec![self.argument_area(ArgumentArea::Incoming) + offset];
         }
         let mut locations = locations.into_iter();
-        self.decode(passing, |member, _, count| {
+        let mut fetch = |member: Member| {
             let kind = self.received(member, passing.extension);
             let fetch = |location| match location {
                 Location::Register(register) if self.held_in(register, kind) == kind => self.parameter(kind, register),
@@ -331,73 +285,61 @@ impl<'a> Builder<'a> {
                 }
                 Location::Stack(offset) => self.read(kind, self.argument_area(ArgumentArea::Incoming), offset),
             };
-            locations.by_ref().take(count).map(fetch).collect()
-        })
-    }
-
-    pub fn ret(&'a self, result: &Passing, scalars: &[Scalar<'a>], result_address: Option<Scalar<'a>>) {
-        let mut carriers = match result_address {
-            Some(address) if self.is_returned_in_memory(result) => {
-                Place::new(address, 1, false).store_members(&result.members, scalars);
-                Scalars::new()
-            }
-            _ if result.stacked() > 0 => {
-                self.push_extended(scalars);
-                Scalars::new()
-            }
-            _ => self.encode(result, scalars),
+            locations.by_ref().take(self.carriers(member, passing.extension).1).map(fetch).collect::<Scalars>()
         };
-        if carriers.is_empty() && self.returns_result_address() {
-            carriers.extend(result_address);
-        }
-        self.append(Type::Void, Inst::new(Opcode::Ret, carriers.iter().map(|carrier| carrier.value())));
+        let receive = |&member: &Member| match !cursor.is_fast && self.is_in_memory(member) {
+            true => self.decode(member, Fill::Any, &self.carriers_at(member, fetch(Member::scalar(self.address()))[0])),
+            false => self.decode(member, passing.extension, &fetch(member)),
+        };
+        passing.members.iter().flat_map(receive).collect()
     }
 
     /// Gives the result, or nothing if the call became a tail call and ended the block.
     pub fn call(&'a self, call: &Call<'_, 'a>) -> Option<Scalars<'a>> {
-        let mut cursor = self.argument_cursor();
-        let results = self.result_registers(call.result);
-        let hidden = results.is_none().then(|| self.assign(&mut cursor, &self.hidden_result())[0]);
+        let mut cursor = self.argument_cursor(call.is_fast);
+        let homes = self.result_homes(call.result);
+        let hidden = homes.is_none().then(|| self.assign(&mut cursor, &self.hidden_result())[0]);
         let assign = |(index, (passing, _)): (usize, &(Passing, _))| {
             cursor.is_unnamed = call.named.is_some_and(|named| index >= named);
             self.assign(&mut cursor, passing)
         };
         let locations: Vec<_> = call.args.iter().enumerate().map(assign).collect();
-        let has_copies = || call.args.iter().any(|arg| matches!(arg.0.role, Role::Copied { .. }));
-        let tail = call.tail == Tail::Must || (call.tail == Tail::May && cursor.stack == 0 && !has_copies());
+        let needs_frame = |passing: &Passing| matches!(passing.role, Role::Copied { .. }) || self.has_member_in_memory(passing);
+        let may_leave = || cursor.stack == 0 && !call.args.iter().any(|arg| needs_frame(&arg.0));
+        let tail = call.tail == Tail::Must || call.tail == Tail::May && may_leave();
 
         // Whatever may call comes first, before any store to the argument area.
         let mut carried: Vec<(Location, Scalar)> = Vec::with_capacity(call.args.len() + 1);
         let result_address = hidden.map(|location| {
-            let size = call.result.members.last().map_or(0, |last| last.offset + u64::from(last.bits().div_ceil(8)));
-            let address = call.result_address.filter(|_| tail).unwrap_or_else(|| self.result_slot(size));
+            let address = call.result_address.filter(|_| tail).unwrap_or_else(|| self.result_slot(call.result.bytes()));
             carried.push((location, address));
             address
         });
         let mut copies = Vec::new();
         for ((passing, scalars), locations) in call.args.iter().zip(locations) {
             match (passing.role, locations.first()) {
-                (Role::Copied { size, align }, Some(&location)) if !self.copies_to_argument_area() => {
-                    // A forced tail call can only hand on the copy that its own caller made.
-                    let copy = if tail { scalars[0] } else { self.slot(size, align) };
-                    if !tail {
-                        self.copy(Place::new(copy, align, false), Place::new(scalars[0], 1, false), size);
-                    }
-                    carried.push((location, copy));
+                (Role::Copied { size, align }, Some(&Location::Stack(offset))) if self.copies_to_argument_area() => {
+                    copies.push(ByValue { from: scalars[0], to: Destination::Area(offset), size, align });
                 }
-                (Role::Copied { size, .. }, Some(&Location::Stack(offset))) => copies.push((scalars[0], offset, size)),
-                (_, Some(Location::Stack(_))) if passing.is_short_floats() => {
+                (Role::Copied { size, align }, Some(&location)) => {
+                    // This frame is gone by the time that a tail call's callee runs, but not its caller's.
+                    let given = call.copies.get(copies.len()).filter(|_| tail);
+                    let address = given.copied().unwrap_or_else(|| self.slot(size, align));
+                    copies.push(ByValue { from: scalars[0], to: Destination::Address(address), size, align });
+                    carried.push((location, address));
+                }
+                (_, Some(Location::Stack(_))) if passing.is_short_floats() && self.abi() == Abi::Aapcs64 => {
                     carried.extend(locations.into_iter().zip(scalars.iter().copied()));
                 }
-                _ => carried.extend(locations.into_iter().zip(self.encode(passing, scalars))),
+                _ => carried.extend(locations.into_iter().zip(self.encode_argument(&cursor, passing, scalars))),
             }
         }
-        let unaligned = (!tail && cursor.align > self.stack_align()).then(|| self.align_stack(cursor.align));
+        let unaligned = (!tail && cursor.align > self.call_align()).then(|| self.align_stack(cursor.align));
         let area = if tail { ArgumentArea::Incoming } else { ArgumentArea::Outgoing };
         self.copy_arguments(copies, area);
 
-        let mut machine_call =
-            MachineCall { args: Vec::new(), results: results.unwrap_or_default(), tail, assembly: None };
+        let results = homes.iter().flatten().flatten().copied().filter(|_| !tail).collect();
+        let mut machine_call = MachineCall { results, tail, returns_twice: call.returns_twice, ..MachineCall::default() };
         let mut args = vec![call.callee.value()];
         let convention = self.machine.convention();
         if let Some(register) = convention.float_count.filter(|_| call.named.is_some()) {
@@ -413,9 +355,6 @@ impl<'a> Builder<'a> {
                 }
             }
         }
-        if tail {
-            machine_call.results.clear();
-        }
         let inst = self.append(Type::Void, Inst::new(Opcode::MachineCall(Box::new(machine_call)), args));
         if tail {
             return None;
@@ -424,9 +363,8 @@ impl<'a> Builder<'a> {
         let most = self.draft().legal.outgoing_bytes.max(bytes);
         self.draft().legal.outgoing_bytes = most;
         let result = match result_address {
-            Some(address) => Place::new(address, 1, false).load_members(&call.result.members),
-            None if call.result.stacked() > 0 => self.pop_extended(call.result.stacked()),
-            None => self.take_results(inst, call.result),
+            Some(address) => Place::new(address, self.word_bytes(), false).load_members(&call.result.members),
+            None => self.take_result(inst, call.result, &homes.unwrap_or_default()),
         };
         if let Some(stack_pointer) = unaligned {
             self.set_stack_pointer(stack_pointer);
@@ -439,30 +377,23 @@ impl<'a> Builder<'a> {
         self.slot(size.next_multiple_of(16), 16)
     }
 
-    /// Each of `copies` is a source, an offset in the area and a size.
-    fn copy_arguments(&'a self, mut copies: Vec<(Scalar<'a>, u64, u64)>, area: ArgumentArea) {
-        let place = |address| Place::new(address, 1, false);
+    fn copy_arguments(&'a self, mut copies: Vec<ByValue<'a>>, area: ArgumentArea) {
         if area == ArgumentArea::Incoming {
-            // A source may lie in the area that is about to be overwritten.
-            for (source, _, size) in &mut copies {
-                let staged = self.slot(*size, 1);
-                self.copy(place(staged), place(*source), *size);
-                *source = staged;
+            // A source may lie in what is about to be overwritten.
+            for ByValue { from, size, align, .. } in &mut copies {
+                let staged = self.slot(*size, *align);
+                self.copy(Place::new(staged, *align, false), Place::new(*from, *align, false), *size);
+                *from = staged;
             }
         }
         // A call of `memcpy` has nothing on the stack, so it leaves the earlier copies alone.
-        for (source, offset, size) in copies {
-            self.copy(place(self.argument_area(area)).at(offset), place(source), size);
+        for ByValue { from, to, size, align } in copies {
+            let to = match to {
+                Destination::Area(offset) => Place::new(self.argument_area(area), align, false).at(offset),
+                Destination::Address(address) => Place::new(address, align, false),
+            };
+            self.copy(to, Place::new(from, align, false), size);
         }
-    }
-
-    fn take_results(&'a self, call: Value, result: &Passing) -> Scalars<'a> {
-        let carriers = (result.members.iter())
-            .map(|&member| (self.received(member, result.extension), self.carriers(member, Fill::Any).1));
-        let kinds = carriers.flat_map(|(kind, count)| std::iter::repeat_n(kind, count));
-        let take = |(index, kind)| self.define(kind, Inst::new(Opcode::CallResult(index), [call]));
-        let mut taken = (0..).zip(kinds).map(take).collect::<Scalars>().into_iter();
-        self.decode(result, |_, _, count| taken.by_ref().take(count).collect())
     }
 
     pub fn call_library(&'a self, name: &'static str, result: Kind, args: &[Scalar<'a>]) -> Scalar<'a> {
@@ -472,7 +403,7 @@ impl<'a> Builder<'a> {
 
     pub fn tail_call_library(
         &'a self,
-        name: &'static str,
+        name: impl Into<Cow<'static, str>>,
         result: &Passing,
         args: &[Scalar<'a>],
         tail: Tail,
@@ -483,9 +414,10 @@ impl<'a> Builder<'a> {
             (Abi::RiscV, Kind::Int(..32)) => Passing { extension: Fill::Zero, ..Passing::scalar(kind) },
             _ => Passing::scalar(kind),
         };
-        let args: Vec<_> = args.iter().map(|&arg| (passing(arg.kind), smallvec::smallvec![arg])).collect();
+        let args = &args.iter().map(|&arg| (passing(arg.kind), smallvec::smallvec![arg])).collect::<Vec<_>>();
+        let (named, is_fast, returns_twice, result_address, copies) = Default::default();
         let callee = self.symbol(name);
-        self.call(&Call { callee, args: &args, result, named: None, tail, result_address: None })
+        self.call(&Call { callee, args, result, named, is_fast, returns_twice, tail, result_address, copies })
     }
 
     pub fn va_start(&self, variadics: Variadics<'a>, list: Scalar<'a>) {
@@ -508,11 +440,19 @@ impl<'a> Builder<'a> {
 
     pub fn va_arg(&'a self, list: Scalar<'a>, passing: &Passing) -> Scalars<'a> {
         let mut array = self.array_group(passing).map(|group| aapcs64::va_arg(list, group).into_iter());
-        self.decode(passing, |member, carrier, count| match (self.abi(), &mut array) {
-            (_, Some(carriers)) => carriers.take(count).collect(),
-            (Abi::SystemV, _) => system_v::va_arg(list, member, carrier, count),
-            (Abi::RiscV, _) => risc_v::va_arg(list, member, carrier, count),
-            (Abi::Aapcs64, _) => aapcs64::va_arg(list, self.group(member, passing)),
-        })
+        let fetch = |&member: &Member| {
+            let (carrier, count) = self.carriers(member, passing.extension);
+            let carriers: Scalars = match (self.abi(), &mut array) {
+                (_, Some(carriers)) => carriers.take(count).collect(),
+                (Abi::SystemV, _) => system_v::va_arg(list, member, carrier, count),
+                (Abi::RiscV, _) if self.is_in_memory(member) => {
+                    self.carriers_at(member, risc_v::va_arg(list, Member::scalar(self.address()), self.address(), 1)[0])
+                }
+                (Abi::RiscV, _) => risc_v::va_arg(list, member, carrier, count),
+                (Abi::Aapcs64, _) => self.groups(member, passing).flat_map(|it| aapcs64::va_arg(list, it)).collect(),
+            };
+            self.decode(member, passing.extension, &carriers)
+        };
+        passing.members.iter().flat_map(fetch).collect()
     }
 }

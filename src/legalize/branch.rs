@@ -56,7 +56,10 @@ impl<'a> Lowering<'a> {
                 let targets = self.cfg.successors[self.block].iter().map(|&target| (target, self.heads[target]));
                 self.indirect_branch(operand[0], targets.collect());
             }
-            Opcode::Ret => builder.ret(&self.result, &operand, self.result_address),
+            Opcode::Ret => {
+                self.check_canary()?;
+                builder.ret(&self.result, &operand, self.result_address);
+            }
             _ => drop(builder.append(Type::Void, Inst::new(Opcode::Unreachable, []))),
         }
         Ok(())

@@ -1,16 +1,20 @@
 //! Appends instructions to the legal body. Every method takes `&self`, so that expansions read as expressions.
 
+use std::borrow::Cow;
 use std::cell::{RefCell, RefMut};
 
 use smallvec::SmallVec;
 
 use super::scalar::{Kind, Scalar};
-use super::{Legal, Machine};
+use super::{Abi, Legal, Machine, layout_of};
 use crate::arena::{Arena, Map};
+use crate::attributes::Settings;
 use crate::diagnostic::Error;
-use crate::ir::{Block, Constant, DataLayout, Def, Flags, FloatKind, Inst, Op, Opcode, Type, Value, ValueData};
+use crate::ir::{Block, Constant, DataLayout, Def, Flags, FloatKind, Inst, Module, Op, Opcode, Type, Value, ValueData};
 
 pub(super) struct Builder<'a> {
+    pub module: &'a Module,
+    pub settings: &'a Settings,
     pub machine: &'a dyn Machine,
     pub layout: &'a DataLayout,
     /// The width of a pointer, and of each limb of a wider integer.
@@ -49,10 +53,11 @@ pub(super) struct Draft {
 const SCRATCH_BYTES: u64 = 16;
 
 impl<'a> Builder<'a> {
-    pub fn new(machine: &'a dyn Machine, layout: &'a DataLayout) -> Self {
+    pub fn new(module: &'a Module, settings: &'a Settings, machine: &'a dyn Machine) -> Self {
+        let layout = layout_of(module, machine);
         let word = layout.pointer_bits(0);
         let has_quads = machine.selects(Op::Load, &Type::Float(FloatKind::Fp128), Some(&Type::Int(word)));
-        let builder = Self { machine, layout, word, has_quads, draft: RefCell::default() };
+        let builder = Self { module, settings, machine, layout, word, has_quads, draft: RefCell::default() };
         builder.new_block();
         builder
     }
@@ -69,8 +74,8 @@ impl<'a> Builder<'a> {
         u64::from(self.word / 8)
     }
 
-    pub fn stack_align(&self) -> u64 {
-        u64::from(self.machine.convention().stack_align).max(1)
+    pub fn abi(&self) -> Abi {
+        self.machine.convention().abi
     }
 
     pub fn append(&self, ty: Type, inst: Inst) -> Value {
@@ -108,13 +113,13 @@ impl<'a> Builder<'a> {
         self.assemble(kind, std::iter::repeat_n(value, self.part_count(kind)))
     }
 
-    pub fn symbol(&self, name: &'static str) -> Scalar<'_> {
-        self.constant(self.address(), Constant::Symbol(name))
+    pub fn symbol(&self, name: impl Into<Cow<'static, str>>) -> Scalar<'_> {
+        self.constant(self.address(), Constant::Symbol(name.into()))
     }
 
     /// The address of a new piece of the frame.
     pub fn slot(&self, size: u64, align: u64) -> Scalar<'_> {
-        let granted = align.min(self.stack_align());
+        let granted = align.min(self.frame_align());
         let address = self.single(self.address(), self.alloca(size + (align - granted), granted));
         if granted == align { address } else { (address + (align - 1)) & -i128::from(align) }
     }
@@ -131,7 +136,7 @@ impl<'a> Builder<'a> {
     /// A slot of `size` bytes, of which nothing is expected to last beyond the current expansion.
     pub fn scratch(&self, size: u64) -> Scalar<'_> {
         let align = SCRATCH_BYTES.min(self.stack_align());
-        if size > SCRATCH_BYTES {
+        if size > SCRATCH_BYTES || align > self.frame_align() {
             return self.slot(size, align);
         }
         let known = self.draft().scratch;
@@ -142,7 +147,7 @@ impl<'a> Builder<'a> {
 
     /// A slot for an operand of assembly, of which nothing is expected to last beyond the statement.
     pub fn staging(&self, operand: usize, size: u64) -> Scalar<'_> {
-        if size > SCRATCH_BYTES {
+        if size > SCRATCH_BYTES || SCRATCH_BYTES.min(self.stack_align()) > self.frame_align() {
             return self.slot(size, SCRATCH_BYTES);
         }
         let known = self.draft().staging.get(&operand).copied();

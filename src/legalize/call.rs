@@ -10,14 +10,16 @@ use super::memory::Place;
 use super::scalar::{Fill, Scalar, Scalars};
 use super::shape::unsupported;
 use crate::diagnostic::Result;
-use crate::ir::{Attribute, Attributes, Body, CallSite, Constant, Inst, Module, Op, Opcode, Tail, Type, Value};
+use crate::ir::{Attribute, Attributes, Body, CallSite, Constant, Global, Inst, Module, Op, Opcode, Tail, Type, Value};
 
 /// The attributes that move an argument to where no C function has it.
 const FOREIGN_ATTRIBUTES: [&str; 6] = ["inalloca", "preallocated", "nest", "swiftself", "swifterror", "swiftasync"];
 
-pub(super) fn check_convention(convention: Option<&str>) -> Result<()> {
+/// Whether a calling convention is `fastcc`, and not C's. Any other is refused.
+pub(super) fn is_fast(convention: Option<&str>) -> Result<bool> {
     match convention {
-        None | Some("ccc" | "fastcc") => Ok(()),
+        None => Ok(false),
+        Some("fastcc") => Ok(true),
         Some(other) => Err(unsupported(format_args!("the calling convention {other}"))),
     }
 }
@@ -35,6 +37,15 @@ pub(super) fn returns_twice(module: &Module, body: &Body, inst: &Inst) -> bool {
 }
 
 impl Builder<'_> {
+    /// Refuses a vector that other code, with the same features, would pass in a register that the target lacks.
+    pub fn check_vectors(&self, passing: &Passing) -> Result<()> {
+        let Some((bytes, reason)) = &self.machine.convention().wide_vectors else { return Ok(()) };
+        match passing.members.iter().find(|member| member.is_vector && member.bits() > 8 * bytes) {
+            Some(wide) => Err(unsupported(format_args!("with {reason}, passing a vector of {} bits", wide.bits()))),
+            None => Ok(()),
+        }
+    }
+
     pub fn passing<'t>(&self, ty: &Type, lists: impl IntoIterator<Item = &'t Attributes>) -> Result<Passing> {
         let mut passing =
             Passing { members: self.members(ty)?, is_array: matches!(ty, Type::Array(_)), ..Passing::void() };
@@ -79,7 +90,8 @@ impl<'a> Lowering<'a> {
         if let Some(asm) = &site.asm {
             return self.inline_assembly(asm, site, operands).map(Outcome::Gives);
         }
-        if self.survey.returns_twice && returns_twice(module, source, inst) {
+        let returns_twice = self.survey.returns_twice && returns_twice(module, source, inst);
+        if returns_twice {
             self.resumptions.push(builder.begin_loop([]).0);
         }
         let may_leave = matches!(site.tail, Tail::May | Tail::Must) && self.is_returned_at_once(value, rest);
@@ -87,7 +99,7 @@ impl<'a> Lowering<'a> {
             let may_leave = may_leave && self.allows_tail_calls() && self.result_address.is_none();
             return self.intrinsic(name, value, operands, if may_leave { Tail::May } else { Tail::Never });
         }
-        check_convention(site.convention.as_deref())?;
+        let is_fast = is_fast(site.convention.as_deref())?;
         if let Some((tag, _)) = site.bundles.first() {
             return Err(unsupported(format_args!("the operand bundle {tag}")));
         }
@@ -106,10 +118,16 @@ impl<'a> Lowering<'a> {
         let lists = declared.map(|function| &function.result_attributes).into_iter().chain([&site.result_attributes]);
         let result = builder.passing(source.ty(value), lists)?;
         let callee = self.scalar(inst.args[0])?.zext(builder.word);
+        if !(is_fast && module.callee(source, inst).is_some_and(Global::is_private)) {
+            args.iter().map(|arg| &arg.0).chain([&result]).try_for_each(|passing| builder.check_vectors(passing))?;
+        }
 
         let tail = match site.tail {
             Tail::Must if self.function.signature.variadic => {
                 return Err(unsupported("a musttail call that forwards variadic arguments"));
+            }
+            Tail::Must if !is_fast && args.iter().any(|arg| builder.has_member_in_memory(&arg.0)) => {
+                return Err(unsupported("a musttail call with an integer or a vector that is passed in memory"));
             }
             Tail::Must if may_leave => Tail::Must,
             Tail::Must => return Err(unsupported("a musttail call whose result is not returned at once")),
@@ -120,23 +138,25 @@ impl<'a> Lowering<'a> {
             let block = builder.block();
             builder.draft().legal.cold.extend([self.heads[self.block], block]);
         }
-        let (named, result_address) =
-            (site.signature.variadic.then_some(site.signature.params.len()), self.result_address);
-        let call = Call { callee, args: &args, result: &result, named, tail, result_address };
+        // An exception that a call throws leaves the frame without a `ret`.
+        let has = |name| has_attribute(module, source, inst, name);
+        if self.canary.is_some() && (tail == Tail::Must || has("noreturn") && !has("nounwind")) {
+            self.check_canary()?;
+        }
+        let named = site.signature.variadic.then_some(site.signature.params.len());
+        let (result_address, copies) = (self.result_address, &self.copies[..]);
+        let call = Call { callee, args: &args, result: &result, named, is_fast, returns_twice, tail, result_address, copies };
         Ok(builder.call(&call).map_or(Outcome::Left, Outcome::Gives))
     }
 
     fn allows_tail_calls(&self) -> bool {
-        let disabled = self.module.attribute(&self.function.attributes, "\"disable-tail-calls\"");
-        !self.survey.returns_twice && !disabled.is_some_and(|setting| setting.contains("true"))
+        let builder = self.builder;
+        !(self.survey.returns_twice || builder.settings.avoids_tail_calls || builder.realigns_stack() || self.canary.is_some())
     }
 
     /// Whether a callee leaves in the result registers what this function's caller expects there.
     fn returns_alike(&self, args: &[(Passing, Scalars<'a>)], result: &Passing) -> bool {
-        if self.builder.is_returned_in_memory(result)
-            || self.builder.is_returned_in_memory(&self.result)
-            || result.stacked() + self.result.stacked() > 0
-        {
+        if ![result, &self.result].iter().all(|result| self.builder.is_returned_in_registers(result)) {
             return *result == self.result;
         }
         let passed = args.iter().find(|arg| arg.0.role == Role::ResultAddress).map(|arg| arg.1[0].value());

@@ -1,9 +1,36 @@
-//! Holds a legal body to this stage's guarantees. Builds with debug assertions run it on every function.
+//! Holds a legal body to the registers that its function may use, and to this stage's guarantees. Builds with debug
+//! assertions check the guarantees on every function.
 
 use super::{Legal, Machine};
 use crate::arena::Arena;
+use crate::diagnostic::{Error, Result};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Body, Constant, Def, Effect, FloatKind, Inst, Op, Opcode, Signature, Type, Value};
+
+/// Refuses a function that needs a register, or any register for floats, that its features take away.
+pub(super) fn withheld_registers(legal: &Legal, machine: &dyn Machine) -> Result<()> {
+    let (body, withheld, traits) = (&legal.body, &machine.convention().withheld, &machine.assembler().registers);
+    if withheld.is_empty() {
+        return Ok(());
+    }
+    let insts = || body.blocks.values().flat_map(|block| &block.insts).map(|&value| (value, body.inst(value)));
+    let operands = insts().flat_map(|(value, inst)| inst.args.iter().copied().chain([value]));
+    let mut floats = traits.keys().filter(|&register| traits[register].is_float).map(|it| withheld.get(&it));
+    if let Some(Some(reason)) = floats.next()
+        && floats.all(|reason| reason.is_some())
+        && operands.chain(body.params.iter().copied()).any(|value| matches!(body.ty(value), Type::Float(_)))
+    {
+        return Err(Error::new(format!("a float, or a vector in a call, is not supported with {reason}")));
+    }
+    let calls = insts().filter_map(|(_, inst)| match &inst.opcode {
+        Opcode::MachineCall(call) => Some(call.args.iter().chain(&call.results)),
+        _ => None,
+    });
+    match calls.flatten().chain(&legal.params).chain(&legal.results).find_map(|register| withheld.get(register)) {
+        Some(reason) => Err(Error::new(format!("an argument or a result needs the register that {reason} reserves"))),
+        None => Ok(()),
+    }
+}
 
 /// The first guarantee that does not hold, with the instruction that breaks it.
 pub(super) fn violation(legal: &Legal, machine: &dyn Machine) -> Option<String> {

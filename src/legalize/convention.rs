@@ -1,5 +1,6 @@
 //! A target's C calling convention.
 
+use crate::arena::Map;
 use crate::ir::Reg;
 
 /// The part of an ABI that a description states as data.
@@ -15,6 +16,19 @@ pub(crate) struct Convention {
     /// Where the address of an `sret` result goes, if that is not the first integer argument.
     pub indirect_result: Option<Reg>,
     pub stack_align: u32,
+    /// Further registers for a result, which only vectors take.
+    pub vector_results: Vec<Reg>,
+    /// The argument registers of `fastcc`, where it is not C's convention.
+    pub fast_int_args: Vec<Reg>,
+    pub fast_float_args: Vec<Reg>,
+    /// Other code passes a vector of more than this many bytes in a register that this machine lacks, for this reason.
+    pub wide_vectors: Option<(u32, String)>,
+    /// No access may be wider than its address is aligned.
+    pub splits_misaligned: bool,
+    /// Where the stack protector's guard value is in the thread's control block.
+    pub stack_guard_offset: i32,
+    /// The registers that the function may not use, each with what forbids it.
+    pub withheld: Map<Reg, String>,
 }
 
 /// The part that data says badly: how arguments are split and spilled, and what a `va_list` is.

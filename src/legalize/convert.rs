@@ -6,6 +6,7 @@ use crate::ir::{FloatKind, Op};
 
 const HALF: Kind = Kind::Float(FloatKind::Half);
 const BFLOAT: Kind = Kind::Float(FloatKind::BFloat);
+const DOUBLE_DIGITS: u32 = 53;
 
 pub(super) fn change_format(x: Scalar, to: Kind) -> Scalar {
     let name = match (x.kind, to) {
@@ -59,7 +60,10 @@ fn round_to_half(x: Scalar) -> Scalar {
 fn widen_half(x: Scalar) -> Scalar {
     let bits = x.to_bits().zext(32);
     let moved = (bits & 0x7fff) << 13;
-    let finite = moved.reinterpret(Kind::FLOAT).with(Op::FMul, x.builder.power_of_two(Kind::FLOAT, 127 - 15)).to_bits();
+    // No `float` on the way is subnormal, so the result is the same where the machine flushes those to zero.
+    let least_normal = bits.number((127 - 14) << 23);
+    let subnormal = (moved + least_normal).reinterpret(Kind::FLOAT).with(Op::FSub, least_normal.reinterpret(Kind::FLOAT));
+    let finite = moved.test(Op::ULt, 1 << 23).select(subnormal.to_bits() & 0x7fff_ffff, moved + ((127 - 15) << 23));
     let magnitude = moved.test(Op::UGe, 0x7c00 << 13).select(moved | 0x7f80_0000, finite);
     (magnitude | (bits & 0x8000) << 16).reinterpret(Kind::FLOAT)
 }
@@ -113,7 +117,11 @@ pub(super) fn from_integer(op: Op, x: Scalar, to: Kind) -> Scalar {
     // The first step is exact, but for integers that are infinite as a `half` anyway.
     match to {
         HALF => return x.convert(op, Kind::FLOAT).to_format(to),
-        BFLOAT => return x.convert(op, if bits <= 53 { Kind::DOUBLE } else { Kind::QUAD }).to_format(to),
+        BFLOAT if op == Op::SiToFp && bits > DOUBLE_DIGITS => {
+            let magnitude = from_integer(Op::UiToFp, x.unary(Op::Abs), to);
+            return x.is_negative().select(magnitude.unary(Op::FNeg), magnitude);
+        }
+        BFLOAT => return shortened(x).convert(op, Kind::DOUBLE).to_format(to),
         _ => {}
     }
     let fill = if op == Op::SiToFp { Fill::Sign } else { Fill::Zero };
@@ -145,6 +153,15 @@ pub(super) fn from_integer(op: Op, x: Scalar, to: Kind) -> Scalar {
             x.is_negative().select(magnitude.unary(Op::FNeg), magnitude)
         }
     }
+}
+
+/// An unsigned integer that a `double` holds exactly, and whose last digit is set if any that it dropped was.
+fn shortened(x: Scalar) -> Scalar {
+    let Some(excess @ 1..) = x.bits().checked_sub(DOUBLE_DIGITS) else { return x };
+    let leading = x.unary(Op::Ctlz).trunc(32);
+    let dropped = leading.number(excess).with(Op::USubSat, leading).zext(x.bits());
+    let top = x >> dropped;
+    (top | (top << dropped).test(Op::Ne, x).zext(x.bits())) << dropped
 }
 
 /// Converts the two highest words that are set, with one more bit for all below them, and scales the result.

@@ -119,10 +119,25 @@ pub(super) fn expand<'a>(op: Op, flags: Flags, kind: Kind, args: &[Scalar<'a>]) 
     if !a.is_short_float() {
         return builder.call_math(routine, args);
     }
+    if op == Fma && kind == Kind::Float(FloatKind::BFloat) {
+        let [a, b, c] = [0, 1, 2].map(|index| args[index].to_format(Kind::DOUBLE));
+        return sum_to_odd(a.with(FMul, b), c).to_format(kind);
+    }
     // The wider format has more than twice the digits, so rounding twice gives what rounding once would.
     let wider = if op == Fma { Kind::DOUBLE } else { Kind::FLOAT };
     let args: Scalars = args.iter().map(|arg| arg.to_format(wider)).collect();
     builder.apply(op, flags, wider, &args).to_format(kind)
+}
+
+/// The sum, or if that is inexact then its neighbour whose last bit is set. Rounding that to fewer digits gives what
+/// rounding the exact sum would. The error of the addition is found by Knuth's two-sum.
+fn sum_to_odd<'a>(a: Scalar<'a>, b: Scalar<'a>) -> Scalar<'a> {
+    let sum = a.with(Op::FAdd, b);
+    let from_b = sum.with(Op::FSub, a);
+    let error = a.with(Op::FSub, sum.with(Op::FSub, from_b)).with(Op::FAdd, b.with(Op::FSub, from_b));
+    let (bits, is_inexact) = (sum.to_bits(), error.test(Op::FONe, a.builder.zero(a.kind)));
+    let overshoots = (bits ^ error.to_bits()).is_negative();
+    is_inexact.select((bits - overshoots.zext(bits.bits())) | 1, bits).reinterpret(a.kind)
 }
 
 fn compare<'a>(op: Op, a: Scalar<'a>, b: Scalar<'a>) -> Scalar<'a> {

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use super::abi::{Passing, Variadics};
+use super::abi::{Passing, Role, Variadics};
 use super::branch::Dispatch;
 use super::builder::Builder;
+use super::protector::Canary;
 use super::rooms::{Room, rooms};
 use super::scalar::{Kind, Scalar, Scalars};
 use super::shape::{kinds, lanes, unsupported};
@@ -29,6 +30,9 @@ pub(super) struct Lowering<'a> {
     pub result_address: Option<Scalar<'a>>,
     pub variadics: Option<Variadics<'a>>,
     pub dispatch: Option<Dispatch<'a>>,
+    pub canary: Option<Canary<'a>>,
+    /// The addresses of the parameters that are copies, in order.
+    pub copies: Vec<Scalar<'a>>,
     /// The legal blocks that start with a call that may return twice.
     pub resumptions: Vec<Block>,
     /// For the allocas that may share their bytes, and the addresses so far by each room's owner.
@@ -125,7 +129,7 @@ impl<'a> Lowering<'a> {
         function: &'a Function,
         source: &'a Body,
     ) -> Result<Self> {
-        super::call::check_convention(function.convention.as_deref())?;
+        let is_fast = super::call::is_fast(function.convention.as_deref())?;
         let cfg = Cfg::new(source);
         let survey = Survey::new(module, source, &cfg);
         let rooms = if survey.returns_twice { None } else { rooms(module, builder.layout, source, &cfg) };
@@ -133,7 +137,20 @@ impl<'a> Lowering<'a> {
         let result = builder.passing(&signature.result, Some(&function.result_attributes))?;
         let passing = |(index, ty)| builder.passing(ty, function.param_attributes.get(index));
         let params = signature.params.iter().enumerate().map(passing).collect::<Result<Vec<_>>>()?;
-        let entry = builder.enter_function(&params, &result, survey.starts_variadics && signature.variadic);
+        if !(is_fast && module.globals[id].is_private()) {
+            params.iter().chain([&result]).try_for_each(|passing| builder.check_vectors(passing))?;
+        }
+        // The assembly of a naked function finds the arguments for itself.
+        let params = if builder.settings.is_naked { Vec::new() } else { params };
+        if builder.settings.is_naked && source.params.iter().any(|&param| survey.uses[param] > 0) {
+            return Err(unsupported("a naked function that names its parameters"));
+        }
+        let entry = builder.enter_function(&params, &result, is_fast, survey.starts_variadics && signature.variadic);
+        let copies = params.iter().zip(&entry.params).filter(|(passing, _)| matches!(passing.role, Role::Copied { .. }));
+        let copies = copies.map(|(_, address)| address[0]).collect();
+        if builder.realigns_stack() {
+            builder.align_stack(builder.call_align());
+        }
         let head = |block| if block == source.entry() { builder.block() } else { builder.new_block() };
         let mut lowering = Self {
             builder,
@@ -149,6 +166,8 @@ impl<'a> Lowering<'a> {
             result_address: entry.result_address,
             variadics: entry.variadics,
             dispatch: None,
+            canary: None,
+            copies,
             resumptions: Vec::new(),
             rooms: rooms.unwrap_or_default(),
             room_addresses: Map::default(),
@@ -158,6 +177,7 @@ impl<'a> Lowering<'a> {
             scalars: Vec::with_capacity(source.values.len()),
         };
         source.params.iter().zip(entry.params).for_each(|(&param, scalars)| lowering.define(param, &scalars));
+        lowering.place_canary()?;
         Ok(lowering)
     }
 

@@ -39,6 +39,7 @@ impl<'a> Lowering<'a> {
                     Some(&room) => self.room(room)?,
                     None => self.alloca(element, *align, self.scalar(inst.args[0])?)?,
                 };
+                self.rank_alloca(inst, address);
                 smallvec![address.zext(builder.kind(ty)?.bits())]
             }
             Opcode::Load(access) => self.load(value, access, self.pointer(inst.args[0])?)?,
@@ -209,7 +210,7 @@ impl<'a> Lowering<'a> {
         }
         let (size, align) = (builder.layout.size(element), align.unwrap_or_else(|| builder.layout.align(element)));
         let count = count.defined().zext(builder.word);
-        let is_probed = builder.draft().legal.probe_interval.is_some();
+        let is_probed = builder.settings.probe_interval.is_some();
         let fits = |count: u64| !is_probed || size.saturating_mul(count) <= super::stack::MAX_PROBED_BYTES;
         let Some(count) = count.known().filter(|&count| self.block == self.source.entry() && fits(count)) else {
             return Ok(builder.allocate(scale(count, size), align));

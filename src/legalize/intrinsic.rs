@@ -2,6 +2,7 @@
 
 use smallvec::smallvec;
 
+use super::abi::Passing;
 use super::atomic::combiner;
 use super::convert::saturate;
 use super::float::{Routine, extremum, is_in_class, math, name_for, soft};
@@ -11,7 +12,7 @@ use super::scalar::{Fill, Kind, Scalar, Scalars};
 use super::shape::{kinds, unsupported};
 use super::vector::{Addresses, lane_of_each};
 use crate::diagnostic::Result;
-use crate::ir::{Constant, Flags, Op, Opcode, Tail, Type, Value};
+use crate::ir::{Constant, Flags, Inst, Op, Opcode, Tail, Type, Value};
 
 /// How far up the stack `frameaddress` and `returnaddress` look. Each level is a load.
 const MAX_FRAME_DEPTH: u64 = 1024;
@@ -118,6 +119,14 @@ impl<'a> Lowering<'a> {
         if let Some(outcome) = self.transfer(name, value, &args, tail) {
             return Ok(outcome);
         }
+        if let Some(outcome) = self.trap_function(name, inst, &args) {
+            return Ok(outcome);
+        }
+        if let ("returnaddress", [depth]) = (name, &args[..]) {
+            let depth = depth[0].known().filter(|&depth| depth <= MAX_FRAME_DEPTH).ok_or_else(unknown)?;
+            let fits = self.builder.kind(ty)? == self.builder.address();
+            return Ok(Outcome::Gives(smallvec![self.builder.return_address(fits.then_some(depth).ok_or_else(unknown)?)?]));
+        }
         let full_name = self.module.callee(self.source, inst).map(|callee| callee.display_name()).unwrap_or_default();
         if self.builder.has_builtin(&full_name) {
             return self.builder.builtin(&full_name, &args, &self.builder.members(ty)?).map(Outcome::Gives);
@@ -147,9 +156,19 @@ impl<'a> Lowering<'a> {
         };
         let (to, from) = (place(0), place(1));
         let forced = size[0].known().filter(|_| name.ends_with(".inline"));
-        let stays = forced.is_some_and(|size| self.builder.transfer_inline(how, to, from, size, true))
-            || self.builder.transfer(how, to, from, size[0], tail).is_some();
+        let stays = match forced {
+            Some(size) => self.builder.transfer_inline(how, to, from, size, true).then_some(true)?,
+            None => self.builder.transfer(how, to, from, size[0], tail).is_some(),
+        };
         Some(if stays { Outcome::Gives(Scalars::new()) } else { Outcome::Left })
+    }
+
+    /// A trap that names a function to call in its place.
+    fn trap_function(&self, name: &str, inst: &Inst, args: &[Scalars<'a>]) -> Option<Outcome<'a>> {
+        let ("trap" | "debugtrap" | "ubsantrap", Opcode::Call(site)) = (name, &inst.opcode) else { return None };
+        let (_, function) = self.module.pairs(&site.attributes).find(|pair| pair.0 == "trap-func-name")?;
+        let args: Scalars = args.iter().map(|arg| arg[0].zext(32)).collect();
+        self.builder.tail_call_library(function.to_owned(), &Passing::void(), &args, Tail::Never).map(Outcome::Gives)
     }
 
     /// The intrinsics for the stack, the frame, variadic arguments and traps.
@@ -166,14 +185,8 @@ impl<'a> Lowering<'a> {
             }
             ("stacksave", []) => return Some(smallvec![builder.stack_pointer()]),
             ("stackrestore", &[address]) => builder.set_stack_pointer(address),
-            ("frameaddress" | "returnaddress", [depth]) => {
-                let depth = depth.known().filter(|&depth| depth <= MAX_FRAME_DEPTH)?;
-                let is_frame = name == "frameaddress";
-                return Some(smallvec![if is_frame {
-                    builder.frame_address(depth)
-                } else {
-                    builder.return_address(depth)
-                }]);
+            ("frameaddress", [depth]) => {
+                return Some(smallvec![builder.frame_address(depth.known().filter(|&depth| depth <= MAX_FRAME_DEPTH)?)]);
             }
             ("va_start", &[list]) => builder.va_start(self.variadics?, list),
             ("va_copy", &[to, from]) => builder.va_copy(to, from),

@@ -2,7 +2,7 @@
 
 use super::abi::Passing;
 use super::builder::Builder;
-use super::scalar::{Fill, Kind, Scalar, Scalars};
+use super::scalar::{Fill, Kind, Scalar, Scalars, signed};
 use super::shape::Member;
 use crate::ir::{Access, Constant, Inst, Op, Opcode, Tail, Type};
 
@@ -24,7 +24,9 @@ pub(super) struct Place<'a> {
 
 impl<'a> Place<'a> {
     pub fn new(base: Scalar<'a>, align: u64, volatile: bool) -> Self {
-        Self { base: base.zext(base.builder.word), offset: 0, align, volatile }
+        let base = base.zext(base.builder.word);
+        let align = if base.builder.splits_misaligned() { align.max(base.known_align()) } else { align };
+        Self { base, offset: 0, align, volatile }
     }
 
     pub fn at(self, offset: u64) -> Self {
@@ -35,22 +37,32 @@ impl<'a> Place<'a> {
         self.base.displace(self.offset)
     }
 
+    fn align(self) -> u64 {
+        1 << (self.align | self.offset).trailing_zeros().min(32)
+    }
+
     fn access(self) -> Access {
-        let align = 1 << (self.align | self.offset).trailing_zeros().min(32);
-        Access { align: Some(align), volatile: self.volatile, ..Access::default() }
+        Access { align: Some(self.align()), volatile: self.volatile, ..Access::default() }
+    }
+
+    /// The most bytes that the machine may access here at once, as far as alignment goes.
+    fn widest(self) -> u64 {
+        if self.base.builder.splits_misaligned() { self.align() } else { u64::MAX }
     }
 
     /// Whether one instruction accesses a scalar of this kind, and no byte beside it.
     fn is_direct(self, kind: Kind) -> bool {
         let builder = self.base.builder;
-        if kind.is_float() { builder.part_count(kind) == 1 } else { kind.bits() >= 8 && builder.is_native(kind) }
+        let is_legal =
+            if kind.is_float() { builder.part_count(kind) == 1 } else { kind.bits() >= 8 && builder.is_native(kind) };
+        is_legal && kind.bytes() <= self.widest()
     }
 
     /// The offsets and widths of the legal accesses that cover `bytes` exactly, limb by limb.
     fn cover(self, bytes: u64) -> impl Iterator<Item = (u64, u32)> {
-        let (word, mut offset) = (self.base.builder.word_bytes(), 0);
+        let (widest, mut offset) = (self.widest().min(self.base.builder.word_bytes()), 0);
         std::iter::from_fn(move || {
-            let size = 1 << (bytes - offset).min(word).checked_ilog2()?;
+            let size = 1 << (bytes - offset).min(widest).checked_ilog2()?;
             offset += size;
             Some((offset - size, size as u32 * 8))
         })
@@ -62,7 +74,7 @@ impl<'a> Place<'a> {
             return builder.define(kind, Inst::new(Opcode::Load(self.access()), [self.address().value()]));
         }
         let (width, word) = (builder.part_bits(kind.bits().max(8)), builder.word_bytes());
-        let mut parts: Scalars = smallvec::smallvec![builder.int(width, 0); builder.part_count(kind)];
+        let mut parts: Scalars = smallvec::smallvec![builder.int(width, 0); builder.part_count(Kind::Int(kind.bits()))];
         for (offset, bits) in self.cover(kind.bytes()) {
             let part = &mut parts[(offset / word) as usize];
             *part = part.merge(self.at(offset).load(Kind::Int(bits)).zext(width) << (offset % word * 8));
@@ -80,7 +92,7 @@ impl<'a> Place<'a> {
             return;
         }
         let (bytes, word) = (value.kind.bytes(), builder.word_bytes());
-        let parts = value.zext(bytes as u32 * 8).parts();
+        let parts = value.to_bits().zext(bytes as u32 * 8).parts();
         for (offset, bits) in self.cover(bytes) {
             self.at(offset).store((parts[(offset / word) as usize] >> (offset % word * 8)).trunc(bits));
         }
@@ -131,6 +143,29 @@ impl Scalar<'_> {
         base + displacement.wrapping_add(offset)
     }
 
+    /// What the slot or the global that an address points into says of its alignment.
+    fn known_align(self) -> u64 {
+        let (base, offset) = self.split_displacement();
+        let body = &self.builder.draft().legal.body;
+        let align = match (body.as_inst(base.value()), body.as_constant(base.value())) {
+            (Some(Inst { opcode: Opcode::Alloca { align, .. }, .. }), _) => *align,
+            (_, Some(&Constant::Global(id))) => self.builder.module.globals[id].align,
+            _ => None,
+        };
+        1 << (align.unwrap_or(1) | offset).trailing_zeros()
+    }
+
+    /// An address as any base and a constant.
+    pub fn split_offset(self) -> (Self, i64) {
+        let (body, mut base, mut offset) = (&self.builder.draft().legal.body, self.value(), 0i64);
+        while let Some(sum) = body.as_inst(base).filter(|inst| inst.opcode == Opcode::Op(Op::Add))
+            && let Some(&Constant::Bits(bits)) = body.as_constant(sum.args[1])
+        {
+            (base, offset) = (sum.args[0], offset.wrapping_add(signed(bits as u64, self.bits())));
+        }
+        (self.builder.single(self.kind, base), offset)
+    }
+
     /// An address as a base and a constant, where the base costs no register: a global or a slot of the frame.
     pub fn split_displacement(self) -> (Self, u64) {
         let builder = self.builder;
@@ -158,13 +193,23 @@ pub(super) enum Transfer {
 }
 
 impl Builder<'_> {
-    /// Loads from the frame or the argument area, whose slots are aligned at least like a word.
+    pub fn splits_misaligned(&self) -> bool {
+        self.machine.convention().splits_misaligned
+    }
+
+    /// A place in the frame or the argument area, whose slots are aligned at least like a word, and like a vector
+    /// register if they hold one.
+    fn slot_place<'a>(&'a self, kind: Kind, base: Scalar<'a>, offset: u64) -> Place<'a> {
+        let align = if self.part_kind(kind) == Kind::QUAD { kind.bytes() } else { self.word_bytes() };
+        Place::new(base, align, false).at(offset)
+    }
+
     pub fn read<'a>(&'a self, kind: Kind, base: Scalar<'a>, offset: u64) -> Scalar<'a> {
-        Place::new(base, self.word_bytes(), false).at(offset).load(kind)
+        self.slot_place(kind, base, offset).load(kind)
     }
 
     pub fn write<'a>(&'a self, value: Scalar<'a>, base: Scalar<'a>, offset: u64) {
-        Place::new(base, self.word_bytes(), false).at(offset).store(value);
+        self.slot_place(value.kind, base, offset).store(value);
     }
 
     /// Regroups lanes so that poison in one does not spoil its neighbours.
@@ -172,13 +217,14 @@ impl Builder<'_> {
         self.regroup(&lanes.iter().map(|lane| lane.freeze()).collect::<Scalars>(), kind)
     }
 
-    /// Covers `size` bytes with at most `limit` accesses. Unless they are volatile, the last may overlap the others.
+    /// Covers `size` bytes with at most `limit` accesses. The last may overlap the others, unless that would
+    /// repeat a volatile access or make a misaligned one.
     fn plan(&self, size: u64, widest: u64, limit: u64, volatile: bool) -> Option<Vec<(u64, Kind)>> {
         let mut plan = Vec::new();
         let mut offset = 0;
         while offset < size && plan.len() as u64 <= limit {
             let left = (size - offset).min(widest);
-            let overlaps = !volatile && left.next_power_of_two() <= size;
+            let overlaps = !volatile && !self.splits_misaligned() && left.next_power_of_two() <= size;
             let bytes = if overlaps { left.next_power_of_two() } else { 1 << left.ilog2() };
             let start = offset.min(size - bytes);
             plan.push((start, if bytes > self.word_bytes() { Kind::QUAD } else { Kind::Int(bytes as u32 * 8) }));
@@ -187,8 +233,17 @@ impl Builder<'_> {
         (plan.len() as u64 <= limit).then_some(plan)
     }
 
+    fn may_copy_in_float_registers(&self) -> bool {
+        !self.settings.avoids_implicit_floats && self.has_float_registers()
+    }
+
+    pub fn has_float_registers(&self) -> bool {
+        let (withheld, traits) = (&self.machine.convention().withheld, &self.machine.assembler().registers);
+        withheld.is_empty() || traits.keys().any(|register| traits[register].is_float && !withheld.contains_key(&register))
+    }
+
     fn widest_access(&self) -> u64 {
-        if self.has_quads && self.word == 64 { 16 } else { self.word_bytes() }
+        if self.has_quads && self.word == 64 && self.may_copy_in_float_registers() { 16 } else { self.word_bytes() }
     }
 
     /// A vector's bytes as fewer and wider lanes, each of which one instruction accesses.
@@ -196,7 +251,7 @@ impl Builder<'_> {
         let bits = Some(vector.bits()).filter(|_| vector.lanes > 1)?;
         let width = (1 << bits.trailing_zeros()).min(self.widest_access() as u32 * 8);
         let kind = if width > self.word { Kind::QUAD } else { Kind::Int(width) };
-        (width >= 8 && width > vector.kind.bits()).then_some(Member { kind, lanes: bits / width, offset: 0 })
+        (width >= 8 && width > vector.kind.bits()).then_some(Member::with_lanes(kind, bits / width))
     }
 
     /// Does a copy or a fill in line if it is small enough, or `forced`. The source of a fill is its byte.
@@ -211,6 +266,7 @@ impl Builder<'_> {
         let byte = (how == Transfer::Fill).then(|| from.base.defined());
         let widest =
             if byte.is_some_and(|byte| byte.known().is_none()) { self.word_bytes() } else { self.widest_access() };
+        let widest = widest.min(to.widest()).min(if byte.is_some() { widest } else { from.widest() });
         let limit = if byte.is_some() { FILL_LIMIT } else { COPY_LIMIT };
         let Some(plan) = self.plan(size, widest, if forced { INLINE_LIMIT } else { limit }, to.volatile) else {
             return false;
@@ -257,7 +313,7 @@ impl Builder<'_> {
 
     /// Whether two small ranges of memory differ.
     pub fn differ<'a>(&'a self, a: Place<'a>, b: Place<'a>, size: u64) -> Option<Scalar<'a>> {
-        let plan = self.plan(size, self.word_bytes(), COMPARE_LIMIT, false)?;
+        let plan = self.plan(size, self.word_bytes().min(a.widest()).min(b.widest()), COMPARE_LIMIT, false)?;
         let pair = |(offset, kind)| (a.at(offset).load(kind), b.at(offset).load(kind));
         Some(match plan[..] {
             [] => self.zero(Kind::BOOL),

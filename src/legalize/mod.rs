@@ -24,6 +24,7 @@ mod bits;
 mod branch;
 mod builder;
 mod call;
+mod carriers;
 mod check;
 mod convention;
 mod convert;
@@ -37,6 +38,8 @@ mod integer;
 mod intrinsic;
 mod invoke;
 mod memory;
+mod protector;
+mod results;
 mod risc_v;
 mod rooms;
 mod scalar;
@@ -50,10 +53,12 @@ mod wide;
 
 pub(crate) use assembly::{Assembler, Choice, Dialect, Duty, RegisterTraits, Spelled, Spelling};
 pub(crate) use convention::*;
+pub(crate) use protector::SlotRank;
 
 use crate::arena::Map;
+use crate::attributes::{FramePointer, Settings};
 use crate::diagnostic::{Error, Result};
-use crate::ir::{Block, Body, DataLayout, GlobalId, Module, Op, Reg, Type};
+use crate::ir::{Block, Body, DataLayout, GlobalId, Module, Op, Reg, Type, Value};
 
 /// What legalization needs to know of a target.
 pub(crate) trait Machine: Sync {
@@ -84,8 +89,9 @@ pub(crate) struct Legal {
     pub homed_bytes: u32,
     /// The stack pointer moves after the prologue, or the frame's address is taken.
     pub needs_frame_pointer: bool,
-    /// The stack may grow by only this many bytes before it is touched.
-    pub probe_interval: Option<u32>,
+    pub settings: Settings,
+    /// The slots whose place in the frame a stack protector settles.
+    pub slot_ranks: Map<Value, SlotRank>,
     /// The block that the address of each named block now means.
     pub addressed: Vec<(Box<str>, Block)>,
     /// For a block whose terminator has known odds, a weight for each entry of its `blocks`.
@@ -99,13 +105,8 @@ pub(crate) fn layout_of<'a>(module: &'a Module, machine: &'a dyn Machine) -> &'a
     if module.layout_text.is_some() { &module.layout } else { machine.layout() }
 }
 
-/// Legalizes the function `id`, which has a body. An error names it and what it holds that is not supported.
-pub(crate) fn legalize(module: &Module, id: GlobalId, machine: &dyn Machine) -> Result<Legal> {
-    let name = || module.globals[id].display_name();
-    lower(module, id, machine).map_err(|error| Error::new(format!("in function @{}: {error}", name())))
-}
-
-fn lower(module: &Module, id: GlobalId, machine: &dyn Machine) -> Result<Legal> {
+/// Legalizes the function `id`, which has a body. An error names what it holds that is not supported.
+pub(crate) fn legalize(module: &Module, id: GlobalId, settings: &Settings, machine: &dyn Machine) -> Result<Legal> {
     let function = module.globals[id].as_function().expect("only functions are legalized");
     let source = function.body.as_ref().expect("only definitions are legalized");
     let without_invokes = invoke::as_calls(module, source);
@@ -114,18 +115,17 @@ fn lower(module: &Module, id: GlobalId, machine: &dyn Machine) -> Result<Legal> 
     if layout.big_endian || layout.pointer_bits(0) != machine.layout().pointer_bits(0) {
         return Err(Error::new("the module's data layout has another byte order or pointer width than the target"));
     }
-    let builder = builder::Builder::new(machine, layout);
-    builder.draft().legal.probe_interval = stack::probe_interval(module, function)?;
+    let builder = builder::Builder::new(module, settings, machine);
     let mut lowering = function::Lowering::new(&builder, module, id, function, source)?;
     lowering.run()?;
     let mut draft = std::mem::take(&mut *builder.draft());
     if let Some(fault) = draft.fault.take() {
         return Err(fault);
     }
-    let policy = module.attribute(&function.attributes, "\"frame-pointer\"");
-    if draft.names_frame_pointer
-        && (draft.legal.needs_frame_pointer || policy.is_some_and(|policy| !policy.contains("none")))
-    {
+    draft.legal.settings = settings.clone();
+    draft.legal.needs_frame_pointer &= !settings.is_naked;
+    let has_frame_pointer = draft.legal.needs_frame_pointer || settings.frame_pointer != FramePointer::None;
+    if draft.names_frame_pointer && has_frame_pointer {
         return Err(shape::unsupported("inline assembly that uses the frame pointer of a function that has one"));
     }
     if u64::from(draft.legal.outgoing_bytes) > instruction::MAX_FRAME_BYTES {
@@ -141,6 +141,7 @@ fn lower(module: &Module, id: GlobalId, machine: &dyn Machine) -> Result<Legal> 
     if !resumptions.is_empty() {
         demote::survive_second_returns(&mut legal.body, &resumptions, builder.word);
     }
+    check::withheld_registers(&legal, machine)?;
     debug_assert_eq!(check::violation(&legal, machine), None);
     Ok(legal)
 }

@@ -16,9 +16,9 @@ pub(super) fn carrier(builder: &Builder, member: Member, extension: Fill) -> Kin
     }
 }
 
-/// A scalar of two words is aligned to its size.
+/// A value of two whole words is aligned to its size.
 fn is_pair(member: Member, count: usize) -> bool {
-    member.lanes == 1 && count == 2
+    count == 2 && (member.lanes == 1 || member.kind == Kind::Int(64))
 }
 
 pub(super) fn assign(builder: &Builder, cursor: &mut Cursor, member: Member, carrier: Kind, count: usize) -> Locations {

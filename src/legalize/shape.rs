@@ -18,6 +18,8 @@ pub(super) struct Member {
     pub kind: Kind,
     /// One for a scalar.
     pub lanes: u32,
+    /// A vector of one lane is not passed as a scalar is.
+    pub is_vector: bool,
     pub offset: u64,
 }
 
@@ -25,7 +27,11 @@ pub(super) type Members = SmallVec<[Member; 2]>;
 
 impl Member {
     pub fn scalar(kind: Kind) -> Self {
-        Self { kind, lanes: 1, offset: 0 }
+        Self::with_lanes(kind, 1)
+    }
+
+    pub fn with_lanes(kind: Kind, lanes: u32) -> Self {
+        Self { kind, lanes, is_vector: lanes > 1, offset: 0 }
     }
 
     pub fn bits(self) -> u32 {
@@ -97,7 +103,7 @@ impl Builder<'_> {
                 }
             }
             _ => {
-                let member = Member { kind: self.kind(ty)?, lanes: lanes(ty), offset };
+                let member = Member { kind: self.kind(ty)?, lanes: lanes(ty), is_vector: matches!(ty, Type::Vector(_)), offset };
                 *work += u64::from(member.lanes) * self.part_count(member.kind) as u64;
                 members.push(member);
             }

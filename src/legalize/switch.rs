@@ -83,7 +83,7 @@ pub(super) fn lower<'a>(value: Scalar<'a>, mut cases: Vec<Case<'a>>, fallback: F
     let bits = value.bits();
     let ranges = merge(&cases);
     switch.value = value.sext(value.builder.part_bits(bits.max(2)));
-    switch.search(&cluster(&ranges, value.builder.word), (-1 << (bits - 1), (1 << (bits - 1)) - 1));
+    switch.search(&cluster(&ranges, value.builder.word, !value.builder.settings.avoids_jump_tables), (-1 << (bits - 1), (1 << (bits - 1)) - 1));
 }
 
 fn merge(cases: &[Case]) -> Vec<Range> {
@@ -117,14 +117,14 @@ fn suits_bits(ranges: &[Range], word: u32) -> bool {
 }
 
 /// Cuts the ranges into the fewest clusters, by dynamic programming from the last.
-fn cluster(ranges: &[Range], word: u32) -> Vec<Cluster<'_>> {
+fn cluster(ranges: &[Range], word: u32, has_tables: bool) -> Vec<Cluster<'_>> {
     let mut cases_before = vec![0];
     for range in ranges {
         cases_before.push(cases_before[cases_before.len() - 1] + range.high - range.low + 1);
     }
     let suits_table = |start: usize, end: usize| {
         let (low, high) = bounds(&ranges[start..end]);
-        end - start >= MIN_TABLE_RANGES && high - low < MAX_ENTRIES_PER_CASE * (cases_before[end] - cases_before[start])
+        has_tables && end - start >= MIN_TABLE_RANGES && high - low < MAX_ENTRIES_PER_CASE * (cases_before[end] - cases_before[start])
     };
     // For the ranges from each on: how many clusters they take, and where the first of those ends.
     let count = ranges.len();

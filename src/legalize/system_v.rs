@@ -2,7 +2,6 @@
 
 use super::abi::{Cursor, Location, Locations};
 use super::builder::Builder;
-use super::memory::Place;
 use super::scalar::{Fill, Kind, Scalar, Scalars};
 use super::shape::Member;
 use crate::ir::{ArgumentArea, Op};
@@ -14,11 +13,9 @@ const OVERFLOW_ARG_AREA: u64 = 8;
 const REG_SAVE_AREA: u64 = 16;
 pub(super) const VA_LIST_BYTES: u64 = 24;
 
-/// The kind of the registers that carry a member. A vector's lanes share them if `is_packed` says so.
+/// The kind of the registers that carry a scalar, or each lane of a vector that is not packed.
 pub(super) fn carrier(builder: &Builder, member: Member, extension: Fill) -> Kind {
     match member.kind {
-        _ if is_packed(member) && member.bits() <= 64 => Kind::DOUBLE,
-        _ if is_packed(member) => Kind::QUAD,
         // The psABI asks for no more than a whole byte for a `_Bool`, but clang's callees count on 32 bits.
         Kind::Int(bits) => Kind::Int(builder.part_bits(bits.max(if extension == Fill::Any { 8 } else { 32 }))),
         Kind::EXTENDED => builder.address(),
@@ -27,21 +24,17 @@ pub(super) fn carrier(builder: &Builder, member: Member, extension: Fill) -> Kin
     }
 }
 
-pub(super) fn is_packed(member: Member) -> bool {
-    member.lanes > 1 && matches!(member.kind.bits(), 8 | 16 | 32 | 64)
-}
-
 /// The bytes that one carrier of a member takes on the stack.
-fn stack_bytes(member: Member, carrier: Kind) -> u64 {
-    if is_packed(member) { 16 } else { carrier.bytes().max(8) }
+fn stack_bytes(builder: &Builder, member: Member, carrier: Kind) -> u64 {
+    if builder.is_packed(member) { 16 } else { carrier.bytes().max(8) }
 }
 
 /// An `__int128` goes in two registers or, if fewer are left, wholly on the stack.
 fn is_pair(member: Member) -> bool {
-    member.kind == Kind::Int(128) && member.lanes == 1
+    member.kind == Kind::Int(128) && !member.is_vector
 }
 
-pub(super) fn assign(cursor: &mut Cursor, member: Member, carrier: Kind, count: usize) -> Locations {
+pub(super) fn assign(builder: &Builder, cursor: &mut Cursor, member: Member, carrier: Kind, count: usize) -> Locations {
     if member.kind == Kind::EXTENDED {
         let start = cursor.reserve(16 * u64::from(member.lanes), 16);
         return (0..count as u64).map(|index| Location::Stack(start + 8 * index)).collect();
@@ -50,7 +43,7 @@ pub(super) fn assign(cursor: &mut Cursor, member: Member, carrier: Kind, count: 
         let offset = cursor.reserve(16, 16);
         return [offset, offset + 8].map(Location::Stack).into();
     }
-    let bytes = stack_bytes(member, carrier);
+    let bytes = stack_bytes(builder, member, carrier);
     let mut next = || cursor.register(carrier).unwrap_or_else(|| Location::Stack(cursor.reserve(bytes, bytes)));
     (0..count).map(|_| next()).collect()
 }
@@ -80,15 +73,23 @@ pub(super) struct Variadics<'a> {
 pub(super) fn save_registers<'a>(builder: &'a Builder<'a>, cursor: &Cursor) -> Variadics<'a> {
     let (int_end, float_end) = save_area_limits(builder);
     let save_area = builder.slot(float_end, 16);
-    let save = |registers: &[_], kind: Kind, end: u64| {
-        let start = end - kind.bytes() * registers.len() as u64;
-        for (index, &register) in (0..).zip(registers) {
-            builder.write(builder.parameter(kind, register), save_area, start + index * kind.bytes());
-        }
-        start
-    };
-    let gp_offset = save(cursor.ints, builder.address(), int_end);
-    let fp_offset = save(cursor.floats, Kind::QUAD, float_end);
+    let receive = |registers: &[_], kind| registers.iter().map(|&it| builder.parameter(kind, it)).collect::<Scalars>();
+    let (ints, floats) = (receive(cursor.ints, builder.address()), receive(cursor.floats, Kind::QUAD));
+    let (gp_offset, fp_offset) = (int_end - 8 * ints.len() as u64, float_end - 16 * floats.len() as u64);
+    (0..).zip(ints).for_each(|(index, value)| builder.write(value, save_area, gp_offset + 8 * index));
+    // A function that may not touch float registers of its own accord saves them only if its caller used some.
+    let count = builder.machine.convention().float_count;
+    let after = count.filter(|_| builder.settings.avoids_implicit_floats && !floats.is_empty()).map(|count| {
+        let targets = [builder.new_block(), builder.new_block()];
+        builder.branch(builder.parameter(Kind::Int(8), count).test(Op::Ne, 0), targets, None);
+        builder.enter(targets[0]);
+        targets[1]
+    });
+    (0..).zip(floats).for_each(|(index, value)| builder.write(value, save_area, fp_offset + 16 * index));
+    if let Some(after) = after {
+        builder.jump(after);
+        builder.enter(after);
+    }
     Variadics { save_area, gp_offset, fp_offset, stack_offset: cursor.stack }
 }
 
@@ -111,7 +112,7 @@ pub(super) fn va_arg(list: Scalar<'_>, member: Member, carrier: Kind, count: usi
     if is_pair(member) {
         return next_argument(list, member.kind, 16).parts();
     }
-    (0..count).map(|_| next_argument(list, carrier, stack_bytes(member, carrier))).collect()
+    (0..count).map(|_| next_argument(list, carrier, stack_bytes(list.builder, member, carrier))).collect()
 }
 
 fn next_argument(list: Scalar, kind: Kind, stack_bytes: u64) -> Scalar {
@@ -126,5 +127,5 @@ fn next_argument(list: Scalar, kind: Kind, stack_bytes: u64) -> Scalar {
     let saved = builder.read(builder.address(), list, REG_SAVE_AREA) + offset.zext(builder.word);
     builder.write(is_saved.select(offset + step, offset), list, field);
     builder.write(is_saved.select(overflow, stacked + stack_bytes), list, OVERFLOW_ARG_AREA);
-    Place::new(is_saved.select(saved, stacked), 8, false).load(kind)
+    builder.read(kind, is_saved.select(saved, stacked), 0)
 }

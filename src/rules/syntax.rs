@@ -132,6 +132,18 @@ impl<'a> Parser<'a> {
         parsed.map_err(|_| self.source.error(token.span, "this is no number of up to 128 bits"))
     }
 
+    /// Passes over `{ ... }`.
+    pub fn skip_block(&mut self) -> Result<()> {
+        self.expect("{")?;
+        let mut level = 1;
+        while level > 0 {
+            let token = self.peek(0).ok_or_else(|| self.expected("`}`"))?;
+            level += i32::from(token.is("{")) - i32::from(token.is("}"));
+            self.next += 1;
+        }
+        Ok(())
+    }
+
     /// Reads `(ITEM, ...)`.
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         self.expect("(")?;

@@ -1,11 +1,11 @@
 //! What selection, placement and scheduling know of a function apart from its instructions.
 
 use crate::arena::Map;
+use crate::attributes::FramePointer;
 use crate::egraph::{Frequencies, Outside, frequencies};
 use crate::ir::cfg::{Cfg, Loops};
 use crate::ir::{
-    ArgumentArea, Assembly, Block, Constant, Def, Global, GlobalId, Linkage, Module, Opcode, Reg, TlsModel, Value,
-    Visibility,
+    ArgumentArea, Assembly, Block, Constant, Def, Global, GlobalId, Inst, Module, Op, Opcode, Reg, TlsModel, Value,
 };
 use crate::legalize::Legal;
 use crate::target::{BankId, Target};
@@ -34,19 +34,15 @@ impl<'a> Context<'a> {
             let inst = legal.body.inst(phi);
             incoming.extend(inst.blocks.iter().zip(&inst.args).map(|(&from, &arg)| ((phi, from), arg)));
         }
-        let attributes = module.globals[function].as_function().map(|function| &function.attributes);
-        let policy =
-            attributes.and_then(|attributes| module.attribute(attributes, "\"frame-pointer\"")).unwrap_or_default();
         let calls = || {
-            legal
-                .body
-                .values
-                .keys()
-                .filter_map(|value| legal.body.as_inst(value))
-                .any(|inst| matches!(inst.opcode, Opcode::MachineCall(_)))
+            let insts = legal.body.values.keys().filter_map(|value| legal.body.as_inst(value));
+            insts.into_iter().any(|inst| matches!(&inst.opcode, Opcode::MachineCall(call) if call.returns()))
         };
-        let has_frame_pointer =
-            legal.needs_frame_pointer || policy.contains("all") || policy.contains("non-leaf") && calls();
+        let has_frame_pointer = match legal.settings.frame_pointer {
+            FramePointer::None => legal.needs_frame_pointer,
+            FramePointer::NonLeaf => legal.needs_frame_pointer || calls(),
+            FramePointer::All => true,
+        };
         Self { module, target, function, legal, has_frame_pointer, cfg, loops, frequencies, incoming }
     }
 
@@ -57,7 +53,7 @@ impl<'a> Context<'a> {
     /// The registers that may hold this function's values, the best first.
     pub fn allocatable(&self, bank: BankId) -> Vec<Reg> {
         let (target, values) = (self.target, &self.legal.body.values);
-        let mut registers = target.allocatable(bank, self.has_frame_pointer);
+        let mut registers = target.allocatable(bank, self.has_frame_pointer || self.legal.settings.reserves_frame_pointer);
         // Where a call keeps only part of a register, a wider value would not survive in it.
         if let Some(kept) = target.stack.preserved_bytes
             && values
@@ -72,9 +68,18 @@ impl<'a> Context<'a> {
 
     /// The text that an instruction brings with it, if it is inline assembly.
     pub fn assembly(&self, inst: &super::Inst) -> Option<&'a Assembly> {
-        inst.described(self.target).filter(|it| it.entry.pattern.root.op() == Some(crate::ir::Op::Assembly))?;
+        self.origin(inst, Op::Assembly)?.assembly()
+    }
+
+    pub fn returns_twice(&self, inst: &super::Inst) -> bool {
+        self.origin(inst, Op::Call).is_some_and(|it| matches!(&it.opcode, Opcode::MachineCall(call) if call.returns_twice))
+    }
+
+    /// What an instruction of the skeleton was selected for, if that is `op`.
+    fn origin(&self, inst: &super::Inst, op: Op) -> Option<&'a Inst> {
+        inst.described(self.target).filter(|it| it.entry.pattern.root.op() == Some(op))?;
         let (body, (block, index)) = (&self.legal.body, inst.origins[0]);
-        body.inst(body.blocks[block].insts[index as usize]).assembly()
+        Some(body.inst(body.blocks[block].insts[index as usize]))
     }
 
     pub fn frequency(&self, block: Block) -> f32 {
@@ -94,13 +99,10 @@ impl<'a> Context<'a> {
     }
 
     fn binding(&self, global: &Global) -> Binding {
-        let is_private = matches!(global.linkage, Linkage::Private | Linkage::Internal);
-        let is_local = global.dso_local || is_private || global.visibility != Visibility::Default;
         match global.thread_local {
             Some(TlsModel::InitialExec | TlsModel::LocalExec) => Binding::StaticTls,
             Some(_) => Binding::DynamicTls,
-            // A weak symbol that nothing defines is null, which is at no fixed distance from the code.
-            None if is_local && global.linkage != Linkage::ExternWeak => Binding::Local,
+            None if global.is_near() => Binding::Local,
             None => Binding::Preemptible,
         }
     }

@@ -117,7 +117,7 @@ impl<'a> Bench<'a> {
             }
             Ok(Some((cost, counter.worth)))
         };
-        for (_, outcome) in each_function(&subject.module, options, |_| true, measure)?.0 {
+        for (_, outcome) in each_function(subject.module(), options, |_| true, measure)?.0 {
             let Some((cost, worth)) = outcome else {
                 self.refused += 1;
                 continue;
@@ -208,7 +208,7 @@ impl<'a> Comparison<'a> {
     pub fn add(&mut self, file: &str, subject: &Subject<'_>) -> Result<()> {
         let [own, other] = self.options.map(|options| {
             each_function(
-                &subject.module,
+                subject.module(),
                 options,
                 |_| true,
                 |id, stats| Ok(subject.run(id, options, stats, &mut ()).ok()),
@@ -218,7 +218,7 @@ impl<'a> Comparison<'a> {
         for ((id, own), (_, other)) in own.0.into_iter().zip(other.0) {
             match own.zip(other) {
                 Some(costs) => {
-                    self.costs.push((format!("{file} @{}", subject.module.globals[id].display_name()), costs.into()))
+                    self.costs.push((format!("{file} @{}", subject.module().globals[id].display_name()), costs.into()))
                 }
                 None => self.refused += 1,
             }

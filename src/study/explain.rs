@@ -34,11 +34,11 @@ pub(crate) fn explain(subject: &Subject<'_>, options: &Options, question: &Quest
     let named =
         |name: &String| options.rules.named(name).ok_or_else(|| Error::new(format!("no rule is named `{name}`")));
     let asked = question.rules.iter().map(named).collect::<Result<Vec<_>>>()?;
-    let name = |id: GlobalId| subject.module.globals[id].display_name();
+    let name = |id: GlobalId| subject.module().globals[id].display_name();
     let is_wanted = |&id: &GlobalId| {
         question.function.is_none_or(|wanted| [wanted, wanted.trim_start_matches('@')].contains(&&*name(id)))
     };
-    let functions: Vec<GlobalId> = subject.module.definitions().map(|(id, ..)| id).filter(is_wanted).collect();
+    let functions: Vec<GlobalId> = subject.module().definitions().map(|(id, ..)| id).filter(is_wanted).collect();
     match (functions.len(), question.function) {
         (0, Some(wanted)) => return Err(Error::new(format!("the module defines no function `{wanted}`"))),
         (0, None) => return Err(Error::new("the module defines no function")),
@@ -90,11 +90,11 @@ impl Watcher for Explainer<'_> {
 
     fn turn(&mut self, turn: &Turn<'_>) {
         let history = History::new(turn, self.rules);
-        let (notation, used) = (Notation::new(&self.subject.module, turn, &history), history.derivation(turn));
+        let (notation, used) = (Notation::new(self.subject.module(), turn, &history), history.derivation(turn));
         let answer = |rule, used: &_| why(self.rules, rule, self.subject.purpose(), turn, &notation, used);
         self.turns.push(Account {
             is_kept: true,
-            input: self.subject.module.body_text(turn.body).lines().map(String::from).collect(),
+            input: self.subject.module().body_text(turn.body).lines().map(String::from).collect(),
             budget: turn.saturation.exhausted,
             steps: used.iter().map(|&step| notation.step(self.rules, step)).collect(),
             choices: choices(turn, &notation),

@@ -10,11 +10,10 @@ mod notation;
 mod schedule;
 mod why;
 
-use std::borrow::Cow;
-
 pub(crate) use bench::{Bench, Comparison};
 pub(crate) use explain::{Question, explain};
 
+use crate::attributes::Unit;
 use crate::diagnostic::Result;
 use crate::driver::{Options, Stats};
 use crate::ir::{GlobalId, Module};
@@ -26,26 +25,30 @@ use crate::{compile, opt};
 
 /// A module, ready for one of the two commands.
 pub(crate) struct Subject<'a> {
-    module: Cow<'a, Module>,
+    input: &'a Module,
     /// Without one, the command is `opt`.
-    target: Option<&'a Target>,
+    unit: Option<Unit<'a>>,
 }
 
 impl<'a> Subject<'a> {
     pub fn new(module: &'a Module, target: Option<&'a Target>) -> Result<Self> {
-        Ok(Self { module: target.map_or(Ok(Cow::Borrowed(module)), |target| prepare(module, target))?, target })
+        Ok(Self { input: module, unit: target.map(|target| prepare(module, target)).transpose()? })
+    }
+
+    fn module(&self) -> &Module {
+        self.unit.as_ref().map_or(self.input, |unit| &unit.module)
     }
 
     fn purpose(&self) -> Purpose {
-        if self.target.is_some() { Purpose::Compile } else { Purpose::Opt }
+        if self.unit.is_some() { Purpose::Compile } else { Purpose::Opt }
     }
 
     /// Takes one function through the command, and returns the cost of the result.
     fn run(&self, id: GlobalId, options: &Options, stats: &mut Stats, watcher: &mut dyn Watcher) -> Result<f64> {
-        let module = &*self.module;
-        match self.target {
-            Some(target) => {
-                compile::function(module, id, target, options, stats, watcher).map(|_| stats.extraction.cost)
+        let module = self.module();
+        match &self.unit {
+            Some(unit) => {
+                compile::function(unit, id, options, stats, watcher).map(|_| stats.extraction.cost)
             }
             None => {
                 let body = opt::function(module, id, options, stats, watcher)?;

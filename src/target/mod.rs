@@ -9,13 +9,16 @@ mod instances;
 mod reach;
 mod read;
 pub(crate) mod semantics;
+mod subtarget;
 mod template;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 pub(crate) use entry::*;
 pub(crate) use instances::Instance;
 pub(crate) use reach::{Offsets, Reach};
+pub(crate) use subtarget::{Conditions, Subtarget};
 pub(crate) use template::{Modifier, Part, Template};
 
 use crate::arena::{Arena, Map, key};
@@ -77,6 +80,11 @@ pub struct Target {
     pub(crate) is_structured: bool,
     pub(crate) intrinsics: Map<String, semantics::Intrinsic>,
     pub(crate) semantics: semantics::Semantics,
+    /// The bits of each property that the object's `.note.gnu.property` states.
+    pub(crate) properties: BTreeMap<u32, u32>,
+    switches: subtarget::Switches,
+    /// What the function asks for that a `when` block refuses.
+    refused: Option<String>,
 }
 
 /// Where something is declared: in which of the target's sources, and where in that.
@@ -146,6 +154,8 @@ pub(crate) struct Stack {
     pub return_address_bytes: u32,
     /// The bytes below the stack pointer that a function which calls nothing may use.
     pub red_zone: u32,
+    /// How many bytes above the stack pointer a caller that probes its stack may leave untouched.
+    pub unprobed_bytes: u32,
 }
 
 impl Target {
@@ -161,7 +171,12 @@ impl Target {
 
     /// Reads a description. The target takes its name from the file.
     pub fn parse(source: &Source) -> Result<Self> {
-        let mut target = read::read(source)?;
+        Self::read(source, None, &Conditions::default())
+    }
+
+    /// `bases` has the descriptions that it extends, if they have been read before.
+    fn read(source: &Source, bases: Option<&[Source]>, conditions: &Conditions) -> Result<Self> {
+        let mut target = read::read(source, bases, conditions)?;
         target.name = Path::new(&source.name).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         target.index();
         target.volatile =
@@ -202,12 +217,13 @@ impl Target {
     }
 
     /// The registers that may hold values, the best first. Preserved ones come last: each costs a save and a restore.
-    pub(crate) fn allocatable(&self, bank: BankId, has_frame_pointer: bool) -> Vec<Reg> {
+    pub(crate) fn allocatable(&self, bank: BankId, reserves_frame_pointer: bool) -> Vec<Reg> {
         let stack = &self.stack;
         let special =
-            [Some(stack.pointer), stack.link, stack.scratch, has_frame_pointer.then_some(stack.frame_pointer)];
+            [Some(stack.pointer), stack.link, stack.scratch, reserves_frame_pointer.then_some(stack.frame_pointer)];
         let mut registers = self.banks[bank].registers.clone();
         registers.retain(|register| !special.contains(&Some(*register)) && !stack.reserved.contains(register));
+        registers.retain(|register| !self.convention.withheld.contains_key(register));
         registers.sort_by_key(|register| stack.preserved.contains(register));
         registers
     }

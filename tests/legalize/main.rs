@@ -5,6 +5,7 @@ mod arithmetic;
 #[path = "../common/mod.rs"]
 mod common;
 mod rust;
+mod signatures;
 
 use std::fs;
 use std::process::Command;

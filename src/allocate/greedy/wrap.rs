@@ -18,7 +18,8 @@ const MOST_SHARED: usize = 8;
 
 pub(super) fn frame_start(context: &Context<'_>, code: &Code, lifetimes: &Lifetimes) -> Block {
     let (cfg, entry) = (&context.cfg, Block::default());
-    if context.has_frame_pointer || context.target.is_structured || !context.legal.addressed.is_empty() {
+    let is_always_needed = context.has_frame_pointer || context.legal.settings.signs_leaves;
+    if is_always_needed || context.target.is_structured || !context.legal.addressed.is_empty() {
         return entry;
     }
     let is_crowded = crowded_blocks(context, code, lifetimes);
@@ -53,7 +54,7 @@ fn crowded_blocks(context: &Context<'_>, code: &Code, lifetimes: &Lifetimes) -> 
     let mut is_crowded = Arena::filled(false, code.blocks.len());
     for bank in target.banks.keys() {
         let room = target
-            .allocatable(bank, false)
+            .allocatable(bank, context.legal.settings.reserves_frame_pointer)
             .iter()
             .filter(|register| !target.stack.preserved.contains(register))
             .count();

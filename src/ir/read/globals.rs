@@ -22,8 +22,17 @@ fn placeholder(name: &Name<'_>) -> Global {
 impl<'a> Parser<'a> {
     /// Numbers the globals in the order of their definitions.
     pub(super) fn announce_globals(&mut self, names: &[Span]) -> Result<()> {
+        let mut next = 0;
         for span in names {
-            let name = Name::new(&self.source.text[span.start + 1..span.end]);
+            let mut name = Name::new(&self.source.text[span.start + 1..span.end]);
+            // An empty name is no name, so its global takes the next number.
+            if matches!(&name, Name::Text(text) if text.is_empty()) {
+                name = Name::Number(next);
+                self.unnamed.insert(span.start, next);
+            }
+            if let Name::Number(number) = name {
+                next = number + 1;
+            }
             let id = self.add_global(placeholder(&name), span.start);
             if self.globals.insert(name, id).is_some() {
                 return Err(self.defined_twice(span.clone()));
@@ -136,6 +145,7 @@ impl<'a> Parser<'a> {
     /// Reads the name in a definition.
     fn defined_global(&mut self) -> Result<(GlobalId, Name<'a>)> {
         let (name, span) = self.name(Token::Global)?;
+        let name = self.unnamed.get(&span.start).map_or(name, |&number| Name::Number(number));
         match self.globals.get(&name) {
             Some(&id) if self.positions[id].name == span.start => Ok((id, name)),
             _ if self.token == Token::Invalid => Err(self.source.error(self.span(), "a name with this needs quotes")),
@@ -218,7 +228,7 @@ impl<'a> Parser<'a> {
         if self.token == Token::MetadataName {
             global.details.metadata.push(self.attachment()?);
         } else if self.eat_word("section") {
-            global.section = Some(self.string()?);
+            global.section = Some(self.string()?).filter(|name| !name.is_empty());
         } else if self.eat_word("align") {
             global.align = Some(self.alignment()?);
         } else if self.eat_word("comdat") {

@@ -11,6 +11,7 @@ mod globals;
 mod instructions;
 mod lexer;
 mod outline;
+mod tuple;
 mod types;
 mod upgrade;
 mod verbatim;
@@ -89,6 +90,8 @@ struct Parser<'a> {
     module: Module,
     types: Map<Name<'a>, Type>,
     globals: Map<Name<'a>, GlobalId>,
+    /// The number of each global that is defined with an empty name, by where that stands.
+    unnamed: Map<usize, u64>,
     implicit_intrinsics: Map<(Name<'a>, FunctionType), GlobalId>,
     positions: Arena<GlobalId, Positions>,
     /// The first use of each numbered metadata node and of each comdat.
@@ -113,6 +116,7 @@ impl<'a> Parser<'a> {
             module: Module::default(),
             types: Map::default(),
             globals: Map::default(),
+            unnamed: Map::default(),
             implicit_intrinsics: Map::default(),
             positions: Arena::default(),
             metadata_uses: Map::default(),

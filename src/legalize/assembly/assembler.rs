@@ -45,7 +45,8 @@ pub(crate) enum Choice {
     Flag(Vec<Reg>, String),
     /// At this depth of the floating-point stack, or at any.
     Stacked(Option<usize>),
-    Memory,
+    /// In memory, at a register plus an offset between these.
+    Memory(i128, i128),
     Between(i128, i128),
     /// A number that only the assembler can judge, so any other choice goes first.
     Encodable,
@@ -62,6 +63,10 @@ pub(crate) enum Spelled {
     Symbol,
     /// At the address in a register.
     Memory,
+    /// At a register plus an offset.
+    Displaced,
+    /// In a global that is near the code. Without this spelling, the address goes into a register.
+    Global,
     /// In the frame. Without this spelling, the address goes into a register.
     Slot,
 }

@@ -1,5 +1,7 @@
 //! LLVM's constraint strings, and the choice of one way to pass each operand.
 
+use std::ops::RangeInclusive;
+
 use super::{Assembler, Choice};
 use crate::diagnostic::{Error, Result};
 use crate::ir::Reg;
@@ -83,7 +85,8 @@ pub(super) enum Way<'a> {
     /// Where this output is.
     Tied(usize),
     Stacked(Option<usize>),
-    Memory,
+    /// With the offsets that may be added to its base register.
+    Memory(RangeInclusive<i128>),
     Number(i128),
     Symbol(Scalar<'a>, i64),
 }
@@ -126,7 +129,7 @@ impl Assembler {
                 Some((0, Way::Number(readings?.into_iter().find(|number| (least..=most).contains(&number))?)))
             }
             Choice::Symbol => constant?.as_symbol().map(|(symbol, offset)| (0, Way::Symbol(symbol, offset))),
-            Choice::Memory => Some((if constraint.is_indirect && !is_tied { 1 } else { 3 }, Way::Memory)),
+            &Choice::Memory(least, most) => Some((if constraint.is_indirect && !is_tied { 1 } else { 3 }, Way::Memory(least..=most))),
             Choice::Registers(registers) => {
                 holds(registers.first()?).then(|| (2, Way::Register(registers.clone(), None)))
             }

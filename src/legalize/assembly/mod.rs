@@ -95,7 +95,7 @@ impl<'a> Builder<'a> {
     pub(super) fn builtin(&'a self, name: &str, args: &[Scalars<'a>], results: &[Member]) -> Result<Scalars<'a>> {
         let missing = || Error::new(format!("the target has no builtin `{name}`"));
         let (text, constraints) = self.machine.assembler().builtins.get(name).ok_or_else(missing)?;
-        let shape = |lanes: &Scalars<'a>| Member { kind: lanes[0].kind, lanes: lanes.len() as u32, offset: 0 };
+        let shape = |lanes: &Scalars<'a>| Member::with_lanes(lanes[0].kind, lanes.len() as u32);
         let args = args.iter().map(|lanes| (lanes.clone(), Some(shape(lanes)))).collect();
         let scalars = self.statement(&Statement { text, constraints, ..Statement::default() }, args, results);
         scalars.map_err(|error| Error::new(format!("in {name}: {error}")))

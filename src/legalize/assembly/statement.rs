@@ -15,6 +15,8 @@ use crate::legalize::shape::{Member, unsupported};
 
 /// Far more than any machine has registers for. The work on a statement grows with the square of this.
 const MAX_OPERANDS: usize = 256;
+/// The offsets from a slot or a global that leave room for its own distance from the stack pointer or the code.
+const NEAR: std::ops::Range<i64> = 0..1 << 24;
 
 #[derive(Default)]
 pub(super) struct Statement<'t> {
@@ -35,6 +37,8 @@ struct Lowered<'t, 'a> {
     ways: Vec<Way<'a>>,
     /// For each operand in memory, its address.
     addresses: Vec<Option<Scalar<'a>>>,
+    /// For each that needs a base register, what that holds, and the offset from it.
+    bases: Vec<Option<(Scalar<'a>, i64)>>,
     spots: Vec<Spot>,
     /// For each operand that needs a register, the one that the text names and the one that the allocator sees.
     registers: Vec<Option<(Reg, Reg)>>,
@@ -72,7 +76,8 @@ impl<'a> Builder<'a> {
         }
         let (ways, count) = (assembler.choose(&operands)?, operands.len());
         let (addresses, spots, registers) = (vec![None; count], vec![Spot::Number(0); count], vec![None; count]);
-        let mut lowered = Lowered { builder: self, assembler, operands, ways, addresses, spots, registers };
+        let bases = vec![None; count];
+        let mut lowered = Lowered { builder: self, assembler, operands, ways, addresses, bases, spots, registers };
         // A register that the description does not know is one that glair keeps nothing in.
         let mut clobbered: Vec<Reg> = clobbers.iter().filter_map(|name| assembler.register(name)).collect();
         if statement.id.is_none() && clobbers.contains(&"{all}") {
@@ -115,8 +120,9 @@ impl<'a> Lowered<'_, 'a> {
 
     fn stage_memory(&mut self, dialect: usize) {
         let builder = self.builder;
-        let names_slots = dialect == 0 && self.assembler.spellings.contains_key(&(None, Spelled::Slot));
-        for index in (0..self.ways.len()).filter(|&index| matches!(self.ways[index], Way::Memory)) {
+        let spells = |what| dialect == 0 && self.assembler.spellings.contains_key(&(None, what));
+        for index in 0..self.ways.len() {
+            let Way::Memory(reach) = &self.ways[index] else { continue };
             let operand = &self.operands[index];
             let home = operand.given.first().filter(|_| operand.given.len() == 1).and_then(|value| value.home());
             let address = match home {
@@ -132,11 +138,17 @@ impl<'a> Lowered<'_, 'a> {
                 Place::new(address, 1, false).store_members(&[self.shape(input)], &self.input(input));
             }
             self.addresses[index] = Some(address);
-            let (base, offset) = address.split_displacement();
-            let is_slot = (builder.draft().legal.body.as_inst(base.value()))
-                .is_some_and(|inst| matches!(inst.opcode, Opcode::Alloca { .. }));
-            if names_slots && is_slot && offset < 1 << 24 {
-                self.spots[index] = Spot::Slot(base.value(), offset as i64);
+            let ((base, offset), body) = (address.split_offset(), &builder.draft().legal.body);
+            match (body.as_inst(base.value()).map(|inst| &inst.opcode), body.as_constant(base.value())) {
+                (Some(Opcode::Alloca { .. }), _) if spells(Spelled::Slot) && NEAR.contains(&offset) => {
+                    self.spots[index] = Spot::Slot(base.value(), offset);
+                }
+                (_, Some(&Constant::Global(id)))
+                    if spells(Spelled::Global) && NEAR.contains(&offset) && builder.module.globals[id].is_near() =>
+                {
+                    self.spots[index] = Spot::Global(base.value(), offset);
+                }
+                _ => self.bases[index] = Some(if reach.contains(&offset.into()) { (base, offset) } else { (address, 0) }),
             }
         }
     }
@@ -144,28 +156,27 @@ impl<'a> Lowered<'_, 'a> {
     fn pick_registers(&mut self, clobbered: &[Reg]) -> Result<()> {
         let traits = &self.assembler.registers;
         let bases: Vec<Reg> = traits.keys().filter(|&register| !traits[register].is_float).collect();
-        let choices = |index: usize| match (&self.ways[index], self.spots[index]) {
-            (Way::Register(choices, _), _) => Some((index, &choices[..])),
-            (Way::Memory, Spot::Number(_)) => Some((index, &bases[..])),
-            _ => None,
+        let choices = |index: usize| match &self.ways[index] {
+            Way::Register(choices, _) => Some((index, &choices[..])),
+            _ => self.bases[index].map(|_| (index, &bases[..])),
         };
         let mut wishes: Vec<_> = (0..self.ways.len()).filter_map(choices).collect();
         wishes.sort_by_key(|wish| wish.1.len());
         let mut picker = Picker::new(self.assembler, clobbered);
         for (index, choices) in wishes {
-            let address = |index: usize| self.addresses[index].map(Scalar::value);
-            let twin = (0..self.ways.len())
-                .filter(|&other| address(index).is_some() && address(other) == address(index))
-                .find_map(|other| self.registers[other]);
+            let base = |index: usize| self.bases[index].map(|(base, _)| base.value());
+            let mut twins = (0..self.ways.len()).filter(|&other| base(index).is_some() && base(other) == base(index));
             let span = match self.is_output(index) {
+                _ if twins.clone().any(|twin| self.is_output(twin)) => Span::Whole,
                 false => Span::Input,
-                true if self.operands[index].constraint.is_early || address(index).is_some() => Span::Whole,
+                true if self.operands[index].constraint.is_early => Span::Whole,
                 true => self.source(index).map_or(Span::Output, |_| Span::Whole),
             };
-            let register = twin.map_or_else(|| picker.pick(choices, span), |twin| Ok(twin.0))?;
+            let shared = twins.find_map(|twin| self.registers[twin]);
+            let register = shared.map_or_else(|| picker.pick(choices, span), |shared| Ok(shared.0))?;
             self.registers[index] = Some((register, register));
-            self.spots[index] = match address(index) {
-                Some(_) => Spot::Memory(register),
+            self.spots[index] = match self.bases[index] {
+                Some((_, offset)) => Spot::Memory(register, offset),
                 None => Spot::Register(register, self.shape(index).bits()),
             };
         }
@@ -235,7 +246,7 @@ impl<'a> Lowered<'_, 'a> {
     /// What an operand's register holds when the statement starts.
     fn contents(&self, index: usize, register: Reg) -> Result<Option<Scalar<'a>>> {
         let Some(input) = self.source(index).filter(|_| self.addresses[index].is_none()) else {
-            return Ok(self.addresses[index]);
+            return Ok(self.bases[index].map(|(base, _)| base));
         };
         let (builder, lanes, bits) = (self.builder, self.input(input), self.shape(input).bits());
         if bits > self.assembler.registers[register].bits {
@@ -360,7 +371,7 @@ impl Scalar<'_> {
         let (base, offset) = self.split_displacement();
         let is_symbol = matches!(
             self.builder.draft().legal.body.as_constant(base.value())?,
-            Constant::Global(_) | Constant::BlockAddress(..)
+            Constant::Global(_) | Constant::Symbol(_) | Constant::BlockAddress(..)
         );
         is_symbol.then_some((base, offset as i64))
     }

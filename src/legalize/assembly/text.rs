@@ -13,7 +13,9 @@ pub(super) enum Spot {
     Stacked(usize),
     Number(i128),
     Symbol(Value, i64),
-    Memory(Reg),
+    /// With the offset from that register.
+    Memory(Reg, i64),
+    Global(Value, i64),
     Slot(Value, i64),
 }
 
@@ -57,6 +59,8 @@ impl Writer<'_> {
                 ("|", Some(index)) => variant = Some(index + 1),
                 (")", Some(_)) => variant = None,
                 _ if !is_shown => {}
+                // The second dialect has no sign for an immediate.
+                ("$", _) if dialect == 1 => {}
                 ("$" | "|", _) => self.put(escape),
                 (")", _) => self.put("}"),
                 ("{:uid}", _) => self.put(&self.id.to_string()),
@@ -87,7 +91,9 @@ impl Writer<'_> {
             Spot::Number(0) => find(Spelled::Zero, 0).or_else(|| find(Spelled::Number, 0)),
             Spot::Number(_) => find(Spelled::Number, 0),
             Spot::Symbol(..) => find(Spelled::Symbol, 0),
-            Spot::Memory(_) => find(Spelled::Memory, 0),
+            Spot::Memory(_, 0) => find(Spelled::Memory, 0),
+            Spot::Memory(..) => find(Spelled::Displaced, 0),
+            Spot::Global(..) => find(Spelled::Global, 0),
             Spot::Slot(..) => find(Spelled::Slot, 0),
         };
         let mut parts = spelling?.texts[dialect].split('{');
@@ -98,8 +104,9 @@ impl Writer<'_> {
                 ("value", Spot::Number(number)) => self.put(&number.to_string()),
                 ("negated", Spot::Number(number)) => self.put(&(-number).to_string()),
                 ("value", Spot::Stacked(depth)) => self.put(&depth.to_string()),
-                ("value", Spot::Symbol(symbol, offset)) => self.fragments.push(Fragment::Address(symbol, offset)),
-                ("base", Spot::Memory(base)) => self.spot(Spot::Register(base, u32::MAX), None, dialect)?,
+                ("value", Spot::Symbol(symbol, offset) | Spot::Global(symbol, offset)) => self.fragments.push(Fragment::Address(symbol, offset)),
+                ("offset", Spot::Memory(_, offset)) => self.put(&offset.to_string()),
+                ("base", Spot::Memory(base, _)) => self.spot(Spot::Register(base, u32::MAX), None, dialect)?,
                 ("offset", Spot::Slot(slot, offset)) => self.fragments.push(Fragment::Address(slot, offset)),
                 ("base", Spot::Slot(slot, _)) => self.fragments.push(Fragment::Base(slot)),
                 _ => return None,

@@ -8,12 +8,14 @@ use crate::rules::TokenKind;
 use crate::target::Target;
 use crate::term::Scalar;
 
-const SPELLED: [(&str, Spelled); 6] = [
+const SPELLED: [(&str, Spelled); 8] = [
     ("stacked", Spelled::Stacked),
     ("number", Spelled::Number),
     ("zero", Spelled::Zero),
     ("symbol", Spelled::Symbol),
     ("memory", Spelled::Memory),
+    ("displaced", Spelled::Displaced),
+    ("global", Spelled::Global),
     ("slot", Spelled::Slot),
 ];
 
@@ -49,7 +51,7 @@ impl Reader<'_> {
     }
 
     /// A bank, a register, or a list of those.
-    fn registers(&mut self) -> Result<Vec<Reg>> {
+    pub(super) fn registers(&mut self) -> Result<Vec<Reg>> {
         let one = |reader: &mut Self| {
             reader.named("bank or register", |target, name| {
                 let bank = target.banks.values().find(|bank| bank.name == name).map(|bank| bank.registers.clone());
@@ -65,7 +67,7 @@ impl Reader<'_> {
             Ok(sign * reader.parser.int()?.min(u64::MAX.into()) as i128)
         };
         let words = [
-            ("memory", Choice::Memory),
+            ("memory", Choice::Memory(0, 0)),
             ("symbol", Choice::Symbol),
             ("number", Choice::Between(i128::MIN, i128::MAX)),
             ("encodable", Choice::Encodable),
@@ -76,6 +78,8 @@ impl Reader<'_> {
         }
         Ok(if self.parser.eat("between") {
             Choice::Between(signed(self)?, signed(self)?)
+        } else if self.parser.eat("displaced") {
+            Choice::Memory(signed(self)?, signed(self)?)
         } else if self.parser.eat("depth") {
             Choice::Stacked(Some(self.number()? as usize))
         } else if self.parser.eat("flag") {
@@ -118,11 +122,12 @@ impl Reader<'_> {
 
 /// Tells the assembler what the banks and the convention say.
 pub(super) fn complete(target: &mut Target) {
-    let Target { assembler, registers, banks, stack, .. } = target;
+    let Target { assembler, registers, banks, stack, convention, .. } = target;
     assembler.frame_record = -i64::from(stack.frame_pointer_bias);
     let traits = |(id, register): (Reg, &crate::target::Register)| {
         let duty = match id {
             _ if id == stack.pointer || Some(id) == stack.scratch || stack.reserved.contains(&id) => Duty::Reserved,
+            _ if convention.withheld.contains_key(&id) => Duty::Reserved,
             _ if Some(id) == stack.link => Duty::Link,
             _ if id == stack.frame_pointer => Duty::FramePointer,
             _ if stack.preserved.contains(&id) => Duty::Preserved,

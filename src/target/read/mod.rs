@@ -3,13 +3,14 @@
 mod assembler;
 mod entries;
 mod semantics;
+mod when;
 
 use std::path::Path;
 
 use super::semantics::Clause;
 use super::template::Subject;
 use super::{
-    Bank, BankId, ConditionId, Form, FormId, GlueId, Home, Offsets, Origin, Reach, Register, Target, Template,
+    Bank, BankId, ConditionId, Conditions, Form, FormId, GlueId, Home, Offsets, Origin, Reach, Register, Target, Template,
 };
 use crate::arena::{Key, Set};
 use crate::diagnostic::{Error, Result, Source};
@@ -22,14 +23,15 @@ use crate::term::Scalar;
 const MAX_BANKS: usize = 3;
 const MAX_BANK_REGISTERS: usize = 63;
 const MAX_GLUE: usize = 32;
+const MAX_UNPROBED_BYTES: u32 = 2048;
 
 /// The longest chain of descriptions that extend each other.
 const MAX_BASES: usize = 16;
 /// What an extension may declare anew.
 const REPLACEABLE: [&str; 3] = ["instruction", "setting", "text"];
 
-pub(super) fn read(source: &Source) -> Result<Target> {
-    let Reader { mut target, mut declared, inherited, .. } = Reader::run(source, 0)?;
+pub(super) fn read(source: &Source, bases: Option<&[Source]>, conditions: &Conditions) -> Result<Target> {
+    let Reader { mut target, mut declared, inherited, .. } = Reader::run(source, bases, conditions, 0)?;
     declared.extend(inherited);
     assembler::complete(&mut target);
     let moves =
@@ -51,14 +53,17 @@ struct Reader<'a> {
     declared: Set<(&'static str, String)>,
     /// What the descriptions that this one extends have declared.
     inherited: Set<(&'static str, String)>,
+    conditions: &'a Conditions,
+    /// In a `when` block, what turned it on.
+    reason: Option<String>,
 }
 
 impl<'a> Reader<'a> {
-    fn run(source: &'a Source, depth: usize) -> Result<Self> {
+    fn run(source: &'a Source, bases: Option<&[Source]>, conditions: &'a Conditions, depth: usize) -> Result<Self> {
         let (target, declared, inherited) = Default::default();
-        let mut reader = Self { parser: Parser::new(source)?, target, declared, inherited };
+        let mut reader = Self { parser: Parser::new(source)?, target, declared, inherited, conditions, reason: None };
         if !reader.parser.at_label() && reader.parser.eat("extends") {
-            reader.base(depth)?;
+            reader.base(bases, depth)?;
         }
         reader.target.sources.push(source.clone());
         while reader.parser.peek(0).is_some() {
@@ -68,17 +73,21 @@ impl<'a> Reader<'a> {
     }
 
     /// Starts from a shipped description, or from a file whose path is relative to this one.
-    fn base(&mut self, depth: usize) -> Result<()> {
+    fn base(&mut self, bases: Option<&[Source]>, depth: usize) -> Result<()> {
         let name = self.text()?;
         if depth == MAX_BASES {
             return Err(self.error(&name, format!("this extends itself, or more than {MAX_BASES} others in a row")));
         }
-        let source = match name.text.contains(['.', '/']) {
-            true => Source::read(Path::new(&self.parser.source.name).with_file_name(&name.text)),
-            false => super::shipped(&name.text),
+        let known = bases.and_then(<[Source]>::split_last);
+        let source = match known {
+            Some((source, _)) => Ok(source.clone()),
+            None if name.text.contains(['.', '/']) => {
+                Source::read(Path::new(&self.parser.source.name).with_file_name(&name.text))
+            }
+            None => super::shipped(&name.text),
         };
         let source = source.map_err(|error| self.error(&name, error.to_string()))?;
-        let base = Reader::run(&source, depth + 1)?;
+        let base = Reader::run(&source, known.map(|known| known.1), self.conditions, depth + 1)?;
         self.parser.definitions = base.parser.definitions;
         self.target = Target { triples: Vec::new(), ..base.target };
         self.inherited = base.declared.into_iter().chain(base.inherited).collect();
@@ -91,6 +100,9 @@ impl<'a> Reader<'a> {
         }
         let keyword = self.parser.token(TokenKind::Name, "a declaration or an instruction")?;
         match keyword.text.as_str() {
+            "bank" | "triples" | "layout" | "structured" | "intrinsic" if self.reason.is_some() => {
+                return Err(self.error(&keyword, "this holds for a whole module, so it cannot be in a `when` block"));
+            }
             "define" => self.parser.definition()?,
             "triples" => self.target.triples = self.list(|reader| Ok(reader.text()?.text))?,
             "layout" => {
@@ -123,6 +135,10 @@ impl<'a> Reader<'a> {
             "state" => self.state()?,
             "mode" => self.mode()?,
             "instruction" => self.machine_instruction()?,
+            "when" => self.when()?,
+            "without" => self.without()?,
+            "refuse" => self.target.refused = Some(self.reason()?),
+            "property" => self.property()?,
             "extends" => return Err(self.error(&keyword, "`extends` has to come first in its file")),
             other => {
                 return Err(self.error(&keyword, format!("`{other}` starts no declaration, and is no attribute here")));
@@ -207,6 +223,22 @@ impl<'a> Reader<'a> {
             "float_args" => self.target.convention.float_args = self.list(Self::register)?,
             "int_results" => self.target.convention.int_results = self.list(Self::register)?,
             "float_results" => self.target.convention.float_results = self.list(Self::register)?,
+            "vector_results" => self.target.convention.vector_results = self.list(Self::register)?,
+            "fast_int_args" => self.target.convention.fast_int_args = self.list(Self::register)?,
+            "fast_float_args" => self.target.convention.fast_float_args = self.list(Self::register)?,
+            "wide_vectors" => self.target.convention.wide_vectors = Some((self.number()?, self.reason()?)),
+            "misaligned" => {
+                let is_split = |_: &Target, name: &str| [("split", true), ("allowed", false)].into_iter().find(|it| it.0 == name);
+                self.target.convention.splits_misaligned = self.named("way to treat an access", is_split)?.1;
+            }
+            "stack_guard_offset" => self.target.convention.stack_guard_offset = self.number()? as i32,
+            "unprobed_bytes" => {
+                self.target.stack.unprobed_bytes = self.number()?;
+                if self.target.stack.unprobed_bytes > MAX_UNPROBED_BYTES {
+                    let message = format!("this is at most {MAX_UNPROBED_BYTES}, half of the least guard page");
+                    return Err(self.parser.source.error(self.parser.last_span(), message));
+                }
+            }
             "float_count" => self.target.convention.float_count = Some(self.register()?),
             "indirect_result" => self.target.convention.indirect_result = Some(self.register()?),
             "stack_align" => self.target.convention.stack_align = self.power_of_two()?,

@@ -1,0 +1,92 @@
+//! Reads `when` blocks, and the statements that only they have.
+
+use super::Reader;
+use crate::diagnostic::Result;
+use crate::rules::TokenKind;
+use crate::target::subtarget::Literal;
+
+impl Reader<'_> {
+    /// `when "A" && !"B" || module "C" { ... }`. What it declares may replace what stands before it.
+    pub(super) fn when(&mut self) -> Result<()> {
+        if self.reason.is_some() {
+            return Err(self.parser.source.error(self.parser.last_span(), "`when` blocks do not nest: use `&&`"));
+        }
+        let alternatives = self.separated("||", |reader| reader.separated("&&", Self::literal))?;
+        let met = alternatives.iter().find(|literals| self.conditions.meet(literals));
+        let reason = met.map(|literals| self.spell(literals));
+        if !self.parser.peek(1).is_some_and(|token| token.is("}")) {
+            self.target.switches.blocks.push(alternatives);
+        }
+        if reason.is_none() {
+            return self.parser.skip_block();
+        }
+        let outside = std::mem::take(&mut self.declared);
+        let added: Vec<_> = outside.iter().filter(|&key| self.inherited.insert(key.clone())).cloned().collect();
+        self.reason = reason;
+        self.block(Self::statement)?;
+        self.reason = None;
+        added.iter().for_each(|key| _ = self.inherited.remove(key));
+        self.declared.extend(outside);
+        Ok(())
+    }
+
+    fn separated<T>(&mut self, sign: &str, item: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
+        let mut items = vec![item(self)?];
+        while self.parser.eat(sign) {
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    fn literal(&mut self) -> Result<Literal> {
+        let holds = !self.parser.eat("!");
+        let prefix = if self.parser.eat("module") { "module " } else { "" };
+        let name = [prefix, &self.text()?.text].concat();
+        Ok((self.target.switches.names.insert_full(name, ()).0, holds))
+    }
+
+    /// The names that hold, for a message.
+    fn spell(&self, literals: &[Literal]) -> String {
+        let names = literals.iter().filter(|it| it.1).filter_map(|it| self.target.switches.names.get_index(it.0));
+        let spell = |(name, ()): (&String, &())| match name.strip_prefix("module ") {
+            Some(flag) => format!("the module flag `{flag}`"),
+            None if name.starts_with(['+', '-']) => format!("the feature `{name}`"),
+            None => format!("the attribute `{name}`"),
+        };
+        let spelled = names.map(spell).collect::<Vec<_>>().join(" with ");
+        if spelled.is_empty() { "this function's set of features".into() } else { spelled }
+    }
+
+    /// The condition of the block that a statement has to be in.
+    pub(super) fn reason(&self) -> Result<String> {
+        let misplaced = || self.parser.source.error(self.parser.last_span(), "this belongs in a `when` block");
+        self.reason.clone().ok_or_else(misplaced)
+    }
+
+    /// `without (REGISTER, BANK, "BUILTIN", ...)`.
+    pub(super) fn without(&mut self) -> Result<()> {
+        let reason = self.reason()?;
+        let item = |reader: &mut Self| {
+            if reader.parser.at(TokenKind::Text) {
+                let name = reader.text()?;
+                let removed = reader.target.assembler.builtins.remove(&name.text);
+                return removed.map(drop).ok_or_else(|| reader.error(&name, "there is no such builtin"));
+            }
+            let registers = reader.registers()?;
+            reader.target.convention.withheld.extend(registers.into_iter().map(|register| (register, reason.clone())));
+            Ok(())
+        };
+        self.list(item).map(drop)
+    }
+
+    /// `property TYPE BITS`: bits of a property in the object's `.note.gnu.property`.
+    pub(super) fn property(&mut self) -> Result<()> {
+        let mut word = || {
+            let number = u32::try_from(self.parser.int()?);
+            number.map_err(|_| self.parser.source.error(self.parser.last_span(), "this has more than 32 bits"))
+        };
+        let (kind, bits) = (word()?, word()?);
+        *self.target.properties.entry(kind).or_default() |= bits;
+        Ok(())
+    }
+}
