@@ -7,9 +7,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressIterator};
 
 use super::files;
 use super::study::Study;
-use crate::diagnostic::Result;
 use crate::driver::Options;
-use crate::study::{self, Comparison, Subject};
+use crate::research::{self, Comparison, Subject};
+use crate::support::diagnostic::Result;
 
 /// Measure what each rule costs and what it is worth on some modules, or compare two sets of rules
 #[derive(clap::Args)]
@@ -37,7 +37,7 @@ impl Bench {
         let stdout = Some(PathBuf::from("-")).filter(|_| !self.csv.as_deref().is_some_and(files::is_stdout));
         self.study.check_outputs(self.csv.iter().chain(&stdout), &self.inputs)?;
         let (csv, table) = if self.against.is_empty() {
-            let mut bench = study::Bench::new(&options, self.study.under, !self.quick);
+            let mut bench = research::Bench::new(&options, self.study.under, !self.quick);
             self.each_input(|_, subject| bench.add(subject))?;
             (bench.csv(), bench.table())
         } else {

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 
 use super::files;
 use super::options::load_rules;
-use crate::diagnostic::{Error, Result};
-use crate::prove::{Report, Settings, check_rule, needless_rules};
-use crate::rules::Rule;
+use crate::rewrite::rules::Rule;
+use crate::support::diagnostic::{Error, Result};
+use crate::verify::smt::{Report, Settings, check_rule, needless_rules};
 
 /// Prove rules with z3, and report those that never apply or that another makes needless
 #[derive(clap::Args)]

@@ -4,10 +4,10 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use super::options::Shared;
-use crate::allocate::Allocator;
-use crate::diagnostic::{Result, Source};
+use crate::codegen::regalloc::Allocator;
 use crate::ir::Module;
-use crate::rules::Purpose;
+use crate::rewrite::rules::Purpose;
+use crate::support::diagnostic::{Result, Source};
 use crate::target::Target;
 
 /// Compile a module to position-independent assembly

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::files;
-use crate::diagnostic::Result;
-use crate::experiment::{self, Plan, Shard};
+use crate::research::experiment::{self, Plan, Shard};
+use crate::support::diagnostic::Result;
 
 /// Run a corpus through a matrix of settings and peers, and write the results and a report
 #[derive(clap::Args)]

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use super::files;
 use super::study::Study;
-use crate::diagnostic::Result;
-use crate::study::{Question, explain};
+use crate::research::{Question, explain};
+use crate::support::diagnostic::Result;
 
 /// Show the rules, the choices and the schedule that lead to a result, or why a rule did not fire
 #[derive(clap::Args)]

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::files;
-use crate::diagnostic::Result;
-use crate::extract::{Budget, Method, extract_serialized};
+use crate::rewrite::extract::{Budget, Method, extract_serialized};
+use crate::support::diagnostic::Result;
 
 /// Extract the cheapest DAG from an e-graph in egraph-serialize's JSON
 #[derive(clap::Args)]

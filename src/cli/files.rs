@@ -3,10 +3,10 @@
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Error, Result, Source};
-use crate::files::{Destination, failed};
-pub(super) use crate::files::{tell, write_all};
-use crate::rules::rule_files;
+use crate::rewrite::rules::rule_files;
+use crate::support::diagnostic::{Error, Result, Source};
+use crate::support::files::{Destination, failed};
+pub(super) use crate::support::files::{tell, write_all};
 use crate::target::Target;
 
 pub(super) fn read(path: &Path) -> Result<Source> {

@@ -9,10 +9,10 @@ use clap::ValueEnum;
 use super::compile::load_target;
 use super::files;
 use super::options::load_rules;
-use crate::diagnostic::Result;
-use crate::loops::{self, Finding};
-use crate::rules::Purpose;
-use crate::worklist::Order;
+use crate::research::rule_cycles::{self, Finding};
+use crate::rewrite::rules::Purpose;
+use crate::rewrite::worklist::Order;
+use crate::support::diagnostic::Result;
 
 /// Find rules that make the worklist engine loop, and write a function for each loop. The status is 1 if there is one
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ pub(super) struct Loops {
 impl Loops {
     pub fn run(self) -> Result<ExitCode> {
         let rules = load_rules(&self.paths, None)?;
-        let findings = loops::find(&rules, &load_target(&self.target)?);
+        let findings = rule_cycles::find(&rules, &load_target(&self.target)?);
         // All but the functions are comments, so the output is a module that either command can be run on.
         let mut text: String = findings.confirmed.iter().map(|finding| self.describe(finding)).collect();
         for names in &findings.unconfirmed {

@@ -22,7 +22,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use crate::diagnostic::Result;
+use crate::support::diagnostic::Result;
 
 /// An optimizer and instruction selector for LLVM IR, built on e-graphs.
 #[derive(Parser)]

@@ -4,9 +4,9 @@ use std::process::ExitCode;
 
 use super::options::Shared;
 use super::verify::verify_changes;
-use crate::diagnostic::Result;
 use crate::driver::Passes;
-use crate::rules::Purpose;
+use crate::rewrite::rules::Purpose;
+use crate::support::diagnostic::Result;
 
 /// Optimize LLVM IR, and write LLVM IR
 #[derive(clap::Args)]

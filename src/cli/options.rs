@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use super::files::{self, Outputs};
-use crate::budget::Budget;
-use crate::diagnostic::{Error, Result};
+use crate::driver::budget::Budget;
 use crate::driver::{Engine, Options, Stats};
-use crate::extract::Method;
 use crate::ir::Module;
-use crate::rules::{Purpose, RuleSet};
-use crate::worklist::Order;
+use crate::rewrite::extract::Method;
+use crate::rewrite::rules::{Purpose, RuleSet};
+use crate::rewrite::worklist::Order;
+use crate::support::diagnostic::{Error, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Shared {

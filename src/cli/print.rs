@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::files;
-use crate::diagnostic::Result;
 use crate::ir::Module;
+use crate::support::diagnostic::Result;
 
 /// Read a module, verify it, and write it back in LLVM 22's syntax
 #[derive(clap::Args)]

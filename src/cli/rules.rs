@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use super::bench::Bench;
 use super::check::Check;
 use super::loops::Loops;
-use crate::diagnostic::Result;
+use crate::support::diagnostic::Result;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Rules {

@@ -6,13 +6,13 @@ use std::process::ExitCode;
 
 use super::compile::load_target;
 use super::files;
-use crate::diagnostic::{Error, Result};
 use crate::driver::Options;
-use crate::interpret::{Machine, Stop};
 use crate::ir::{FloatKind, Module};
-use crate::simulate::{Ending, MAX_LANES, Simulation};
+use crate::rewrite::node::{Scalar, signed};
+use crate::support::diagnostic::{Error, Result};
 use crate::target::Target;
-use crate::term::{Scalar, signed};
+use crate::verify::interpret::{Machine, Stop};
+use crate::verify::simulate::{Ending, MAX_LANES, Simulation};
 
 const DEFAULT_LANES: usize = 4;
 /// A lane that never ends would hang a card, so lock step always has a limit.

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::files;
-use crate::diagnostic::Result;
 use crate::ir::Module;
+use crate::support::diagnostic::Result;
 
 /// Rewrite control flow as nested ifs and loops with one exit
 #[derive(clap::Args)]

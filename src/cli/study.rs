@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use super::compile::{load_target, target_for};
 use super::files::{self, Outputs};
 use super::options::{Rewriting, load_rules};
-use crate::diagnostic::{Error, Result};
 use crate::driver::{Options, Passes};
 use crate::ir::Module;
-use crate::rules::Purpose;
-use crate::study::Subject;
+use crate::research::Subject;
+use crate::rewrite::rules::Purpose;
+use crate::support::diagnostic::{Error, Result};
 
 #[derive(clap::Args)]
 pub(super) struct Study {

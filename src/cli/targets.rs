@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use super::compile::load_target;
 use super::files;
-use crate::check::check;
-use crate::diagnostic::Result;
+use crate::support::diagnostic::Result;
 use crate::target::Target;
+use crate::verify::target_check::check;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Targets {

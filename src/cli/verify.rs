@@ -7,10 +7,10 @@ use indicatif::{ProgressBar, ProgressFinish};
 use rayon::prelude::*;
 
 use super::files;
-use crate::arena::Map;
-use crate::diagnostic::{Error, Result, Source};
 use crate::ir::{Body, Global, Module};
-use crate::prove::{FUNCTION_EFFORT, Verdict, refines};
+use crate::support::arena::Map;
+use crate::support::diagnostic::{Error, Result, Source};
+use crate::verify::smt::{FUNCTION_EFFORT, Verdict, refines};
 
 /// Decide whether `@tgt` refines `@src`. The status is 0 if it is valid, 2 if invalid and 3 if unknown
 #[derive(clap::Args)]

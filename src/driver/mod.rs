@@ -1,5 +1,7 @@
 //! What `compile` and `opt` share: their options, their statistics, and the run over a module's functions.
 
+pub(crate) mod budget;
+pub(crate) mod observer;
 mod options;
 
 use std::collections::BTreeMap;
@@ -11,13 +13,12 @@ use rayon::prelude::*;
 
 pub use options::{Engine, Options, Passes};
 
-use crate::arena::Map;
-use crate::diagnostic::{Error, Result};
-use crate::egraph::Saturation;
-use crate::extract;
 use crate::ir::{GlobalId, Linkage, Module};
-use crate::rules::{RuleId, RuleSet};
-use crate::worklist;
+use crate::rewrite::egraph::Saturation;
+use crate::rewrite::rules::{RuleId, RuleSet};
+use crate::rewrite::{extract, worklist};
+use crate::support::arena::Map;
+use crate::support::diagnostic::{Error, Result};
 
 /// What a run did, summed over its functions. It serializes to the JSON that `--stats` writes.
 #[derive(Clone, Debug, Default, serde::Serialize)]

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use crate::allocate::Allocator;
-use crate::budget::Budget;
-use crate::cost::CostModel;
-use crate::diagnostic::{Error, Result};
-use crate::extract::{self, Extraction, Extractor, Infeasible, Method, Problem};
-use crate::rules::{Purpose, RuleSet};
-use crate::worklist::Order;
+use crate::codegen::regalloc::Allocator;
+use crate::driver::budget::Budget;
+use crate::rewrite::cost::CostModel;
+use crate::rewrite::extract::{self, Extraction, Extractor, Infeasible, Method, Problem};
+use crate::rewrite::rules::{Purpose, RuleSet};
+use crate::rewrite::worklist::Order;
+use crate::support::diagnostic::{Error, Result};
 
 /// What applies the rules.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

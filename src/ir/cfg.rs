@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Block, Body};
-use crate::arena::{Arena, Key};
+use crate::support::arena::{Arena, Key};
 
 pub(crate) type Blocks = SmallVec<[Block; 2]>;
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Attributes, Constant, Flags, FunctionType, Op, Type};
-use crate::arena::{Arena, Map, key};
+use crate::support::arena::{Arena, Map, key};
 
 key!(
     /// A parameter, a constant or an instruction, whether or not that has a result.

@@ -4,6 +4,7 @@
 
 pub(crate) mod cfg;
 mod constant;
+pub(crate) mod frequency;
 mod function;
 mod intrinsic;
 mod keywords;
@@ -13,6 +14,7 @@ mod module;
 mod op;
 mod promises;
 mod read;
+pub(crate) mod structurize;
 mod types;
 mod verify;
 mod write;

@@ -1,7 +1,7 @@
 //! A module: its globals, and the text that glair keeps only to write it back.
 
 use super::{Body, Constant, DataLayout, FunctionType, Type};
-use crate::arena::{Arena, OrderedMap, key};
+use crate::support::arena::{Arena, OrderedMap, key};
 
 key!(pub(crate) GlobalId);
 

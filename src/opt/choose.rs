@@ -1,14 +1,14 @@
 //! States the choice among a function's forms as an extraction problem, and reads the solution.
 
 use super::cost::{cost_under, is_spelled};
-use crate::arena::{Arena, Key, Set};
-use crate::cost::CostModel;
-use crate::egraph::{Dataflow, Earliest};
-use crate::extract::{Choice, Need, Problem, Solution};
+use crate::driver::observer::Offers;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Body, Flags, Value};
-use crate::term::{Id, Kind, Node, Terms};
-use crate::watch::Offers;
+use crate::rewrite::cost::CostModel;
+use crate::rewrite::dataflow::{Dataflow, Earliest};
+use crate::rewrite::extract::{Choice, Need, Problem, Solution};
+use crate::rewrite::node::{Id, Kind, Node, Terms};
+use crate::support::arena::{Arena, Key, Set};
 
 /// How a class is computed.
 #[derive(Clone, Copy)]

@@ -1,10 +1,11 @@
 //! What a function's surroundings say about its values: attributes, metadata, and the effects of calls.
 
-use crate::egraph::Operation;
 use crate::ir::{
     Access, Attributes, Body, Constant, Def, Effect, Flags, Function, Inst, Linkage, Module, Op, Opcode, Type, Value,
 };
-use crate::term::{Facts, Lanes, Scalar, Ty};
+use crate::rewrite::analysis::Facts;
+use crate::rewrite::dataflow::Operation;
+use crate::rewrite::node::{Lanes, Scalar, Ty};
 
 /// The function that is being optimized, and its module.
 #[derive(Clone, Copy)]

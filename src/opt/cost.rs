@@ -1,8 +1,8 @@
 //! The cost of IR: first the number of instructions, and then which of two forms is the more canonical.
 
-use crate::cost::{CostModel, Instruction};
 use crate::ir::{Body, Module, Op, Opcode};
-use crate::term::{Kind, Node};
+use crate::rewrite::cost::{CostModel, Instruction};
+use crate::rewrite::node::{Kind, Node};
 
 /// What one instruction costs. The differences between operations are small beside it.
 const INSTRUCTION: u64 = 100;

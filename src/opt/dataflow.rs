@@ -3,12 +3,13 @@
 use super::choose::{Picks, spelled};
 use super::context::Context;
 use super::rebuild::rebuild;
-use crate::arena::Map;
 use crate::driver::Stats;
-use crate::egraph::{Dataflow, Operation, Outside, Store};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Body, Constant, Value};
-use crate::term::{Facts, Id, Kind, Node, Scalar, Ty};
+use crate::rewrite::analysis::Facts;
+use crate::rewrite::dataflow::{Dataflow, Operation, Outside, Store};
+use crate::rewrite::node::{Id, Kind, Node, Scalar, Ty};
+use crate::support::arena::Map;
 
 pub(super) fn build<G: Store>(context: Context<'_>, body: &Body) -> (Cfg, Dataflow<G>) {
     let cfg = Cfg::new(body);

@@ -5,9 +5,9 @@ use super::choose::Picks;
 use super::cost::price;
 use super::dataflow::{build, floating_nodes, write_back};
 use crate::ir::Body;
-use crate::rules::Purpose;
-use crate::term::Terms;
-use crate::worklist::{Combiner, Dag};
+use crate::rewrite::node::Terms;
+use crate::rewrite::rules::Purpose;
+use crate::rewrite::worklist::{Combiner, Dag};
 
 impl Job<'_> {
     /// Returns the new body, unless nothing has changed.

@@ -18,11 +18,11 @@ pub(crate) use context::constant_of;
 pub(crate) use cost::{body_cost, cost_under, price};
 pub(crate) use rebuild::instruction;
 
-use crate::diagnostic::{Error, Result};
+use crate::driver::observer::Watcher;
 use crate::driver::{Engine, Options, Passes, Stats, each_function};
 use crate::ir::{Body, GlobalId, GlobalKind, Module};
-use crate::rules::Purpose;
-use crate::watch::Watcher;
+use crate::rewrite::rules::Purpose;
+use crate::support::diagnostic::{Error, Result};
 
 /// How many turns the engine has at one function.
 const MOST_TURNS: usize = 8;

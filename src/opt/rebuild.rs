@@ -6,11 +6,11 @@
 use super::choose::{Picks, spelled};
 use super::context::{constant_of, location};
 use super::substitution::{Substitution, dominator_order};
-use crate::arena::{Arena, Map};
-use crate::egraph::Dataflow;
 use crate::ir::cfg::{Cfg, Loops};
 use crate::ir::{Args, Block, Body, Effect, Inst, Opcode, Value};
-use crate::term::{Id, Kind, Node, Terms};
+use crate::rewrite::dataflow::Dataflow;
+use crate::rewrite::node::{Id, Kind, Node, Terms};
+use crate::support::arena::{Arena, Map};
 
 /// `floating` has the node of each instruction that is not in the skeleton.
 pub(super) fn rebuild(body: &mut Body, cfg: &Cfg, flow: &Dataflow, picks: &Picks<'_>, floating: &Map<Value, Node>) {

@@ -3,14 +3,14 @@
 use super::Job;
 use super::choose::Menu;
 use super::dataflow::{build, floating_nodes, write_back};
-use crate::arena::Set;
-use crate::diagnostic::{Error, Result};
-use crate::egraph::{Budget, Graph, saturate};
-use crate::extract::{self, Extraction};
+use crate::driver::observer::{Offers, Turn};
 use crate::ir::Body;
-use crate::rules::Purpose;
-use crate::term::{Kind, Node, Terms};
-use crate::watch::{Offers, Turn};
+use crate::rewrite::egraph::{Budget, Graph, saturate};
+use crate::rewrite::extract::{self, Extraction};
+use crate::rewrite::node::{Kind, Node, Terms};
+use crate::rewrite::rules::Purpose;
+use crate::support::arena::Set;
+use crate::support::diagnostic::{Error, Result};
 
 /// What exploring adds grows much faster than the function does, so it is for those with at most this many operations.
 const SMALL: usize = 20;

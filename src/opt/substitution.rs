@@ -1,8 +1,8 @@
 //! Replaces values by others in time that is linear in the body, with no use lists.
 
-use crate::arena::Key;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Body, Value};
+use crate::support::arena::Key;
 
 /// The values that have been replaced. Users learn of it when they are visited, or at the end.
 #[derive(Default)]

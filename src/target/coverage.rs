@@ -1,10 +1,10 @@
 //! Which operations a target can select whatever their operands are. Legalization rewrites the others.
 
 use super::{Entry, Role, Target};
-use crate::arena::Set;
 use crate::ir::{Flags, Op, Signature};
-use crate::rules::{Match, Site};
-use crate::term::{Forest, Kind, Node, Scalar, Terms, Ty};
+use crate::rewrite::node::{Forest, Kind, Node, Scalar, Terms, Ty};
+use crate::rewrite::rules::{Match, Site};
+use crate::support::arena::Set;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Coverage {

@@ -2,8 +2,8 @@
 
 use super::{AlternativeId, BankId, ConditionId, FormId, OperandId, Reach, Template};
 use crate::ir::Reg;
-use crate::rules::{Pattern, Term};
-use crate::term::{Address, Binding};
+use crate::rewrite::node::{Address, Binding};
+use crate::rewrite::rules::{Pattern, Term};
 
 /// A pattern with its text and its price: an instruction, or one alternative of an operand.
 ///

@@ -2,8 +2,8 @@
 
 use super::{Entry, Role, Target};
 use crate::ir::{Effect, Op};
-use crate::rules::{ScalarVar, Term, TermKind, is_well_typed};
-use crate::term::{Scalar, Ty};
+use crate::rewrite::node::{Scalar, Ty};
+use crate::rewrite::rules::{ScalarVar, Term, TermKind, is_well_typed};
 
 /// The most choices of types that are tried for one pattern.
 const MAX_TYPINGS: usize = 20_000;

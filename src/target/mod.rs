@@ -3,6 +3,8 @@
 //!
 //! Every name in a returned target is resolved and every pattern is well typed, so later stages need no checks.
 
+pub(crate) mod assembler;
+mod convention;
 mod coverage;
 mod entry;
 mod instances;
@@ -15,17 +17,18 @@ mod template;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+pub(crate) use convention::{Abi, Convention};
 pub(crate) use entry::*;
 pub(crate) use instances::Instance;
 pub(crate) use reach::{Offsets, Reach};
 pub(crate) use subtarget::{Conditions, Subtarget};
 pub(crate) use template::{Modifier, Part, Template};
 
-use crate::arena::{Arena, Map, key};
-use crate::diagnostic::{Error, Result, Source, Span};
 use crate::ir::{DataLayout, Op, Reg, Type};
-use crate::legalize::{Assembler, Convention, Machine};
-use crate::term::{Scalar, Ty};
+use crate::rewrite::node::{Scalar, Ty};
+use crate::support::arena::{Arena, Map, key};
+use crate::support::diagnostic::{Error, Result, Source, Span};
+use crate::target::assembler::Assembler;
 
 /// The folder `targets/`, so that an installed glair needs no files.
 static SHIPPED: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/targets");
@@ -212,6 +215,17 @@ impl Target {
         }
     }
 
+    /// Whether `op` has a pattern whose operands are all registers. `operand` is the type of the last operand, if any.
+    pub(crate) fn selects(&self, op: Op, result: &Type, operand: Option<&Type>) -> bool {
+        let op = op.mirrored_less().unwrap_or(op);
+        self.coverage.selects.contains(&(op, Ty::of(result).scalar, operand.map(|ty| Ty::of(ty).scalar)))
+    }
+
+    /// Whether `op`, which is `FShl` or `FShr`, has a pattern at this type for when its first two operands are equal.
+    pub(crate) fn rotates(&self, op: Op, ty: &Type) -> bool {
+        self.coverage.rotates.contains(&(op, Ty::of(ty).scalar))
+    }
+
     pub(crate) fn rooted_at(&self, op: Option<Op>, result: Scalar) -> &[InstructionId] {
         self.by_root.get(&(op, result)).map_or(&[], Vec::as_slice)
     }
@@ -283,31 +297,4 @@ fn shipped(name: &str) -> Result<Source> {
         return Err(Error::new(format!("there is no target `{name}`; glair ships {names}")));
     };
     Source::from_bytes(format!("targets/{name}.target"), file.contents().into())
-}
-
-impl Machine for Target {
-    fn layout(&self) -> &DataLayout {
-        &self.layout
-    }
-
-    fn convention(&self) -> &Convention {
-        &self.convention
-    }
-
-    fn assembler(&self) -> &Assembler {
-        &self.assembler
-    }
-
-    fn selects(&self, op: Op, result: &Type, operand: Option<&Type>) -> bool {
-        let op = op.mirrored_less().unwrap_or(op);
-        self.coverage.selects.contains(&(op, Ty::of(result).scalar, operand.map(|ty| Ty::of(ty).scalar)))
-    }
-
-    fn is_structured(&self) -> bool {
-        self.is_structured
-    }
-
-    fn rotates(&self, op: Op, ty: &Type) -> bool {
-        self.coverage.rotates.contains(&(op, Ty::of(ty).scalar))
-    }
 }

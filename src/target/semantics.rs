@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 
 use super::{BankId, GlueId, Target};
-use crate::arena::Key;
 use crate::ir::{Op, Reg};
-use crate::term::{Scalar, mask};
+use crate::rewrite::node::{Scalar, mask};
+use crate::support::arena::Key;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Semantics {

@@ -4,8 +4,8 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
 use super::Target;
-use crate::arena::{Map, OrderedMap, Set};
-use crate::diagnostic::{Error, Result};
+use crate::support::arena::{Map, OrderedMap, Set};
+use crate::support::diagnostic::{Error, Result};
 
 /// Of the names that a description's `when` blocks ask about, those that hold.
 #[derive(Clone, Debug, Default)]

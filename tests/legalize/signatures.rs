@@ -67,7 +67,11 @@ fn call_both_ways(bench: &Bench, sides: &Sides, seed: u64) -> Vec<String> {
         bench.run(GLAIR, &["compile", &format!("{side}.ll"), "--target", bench.1.target, "-o", &format!("{side}.s")]);
     }
     let passing = |callers, callees| -> Vec<usize> {
-        bench.output_of(&["driver.o", "conversions.s", callers, callees]).lines().map(|line| line.parse().unwrap()).collect()
+        bench
+            .output_of(&["driver.o", "conversions.s", callers, callees])
+            .lines()
+            .map(|line| line.parse().unwrap())
+            .collect()
     };
     // LLVM does not agree with itself on a few signatures.
     let expected = passing("callers.o", "callees.o");
@@ -75,7 +79,8 @@ fn call_both_ways(bench: &Bench, sides: &Sides, seed: u64) -> Vec<String> {
     for (callers, callees) in [("callers.s", "callees.o"), ("callers.o", "callees.s")] {
         let passed = passing(callers, callees);
         let failed = expected.iter().filter(|function| !passed.contains(function));
-        faults.extend(failed.map(|&it| format!("{triple}, seed {seed}, {callers} {callees}: {}", sides.signatures[it])));
+        faults
+            .extend(failed.map(|&it| format!("{triple}, seed {seed}, {callers} {callees}: {}", sides.signatures[it])));
     }
     faults
 }
@@ -119,7 +124,10 @@ const C_ELEMENTS: [(&str, usize); 8] = [
 fn c_type(rng: &mut Rng, header: &mut String, depth: u32) -> CType {
     let (element, bytes) = pick(rng, &C_ELEMENTS);
     let (definition, leaves) = match rng.u32(..if depth < 2 { 10 } else { 7 }) {
-        0 => (pick(rng, &["_Bool", "unsigned char", "signed char", "unsigned short", "unsigned", "long double"]).into(), None),
+        0 => (
+            pick(rng, &["_Bool", "unsigned char", "signed char", "unsigned short", "unsigned", "long double"]).into(),
+            None,
+        ),
         1 => {
             let bits = pick(rng, &[2, 7, 17, 33, 64, 65, 77, 100, 127, 128]);
             (format!("{} _BitInt({bits})", pick(rng, &["signed", "unsigned"])), None)
@@ -136,7 +144,9 @@ fn c_type(rng: &mut Rng, header: &mut String, depth: u32) -> CType {
                 let other = (!is_uniform).then(|| c_type(rng, header, depth + 1));
                 let (ty, count) = (other.as_ref().unwrap_or(&first), pick(rng, &[1, 1, 1, 2]));
                 write!(fields, "{} m{field}[{count}]; ", ty.name).unwrap();
-                let at = |index| ty.leaves.iter().map(move |(path, leaf)| (format!(".m{field}[{index}]{path}"), leaf.clone()));
+                let at = |index| {
+                    ty.leaves.iter().map(move |(path, leaf)| (format!(".m{field}[{index}]{path}"), leaf.clone()))
+                };
                 leaves.extend((0..count).flat_map(at));
             }
             let attribute = pick(rng, &["", "", "", "", "__attribute__((packed))", "__attribute__((aligned(16)))"]);
@@ -179,7 +189,8 @@ fn c_program(rng: &mut Rng) -> Sides {
         let names: Vec<_> = (0..params.len()).map(|index| format!("a{index}")).collect();
         // An unnamed argument is wrapped, so that it is not promoted.
         let named = if rng.u32(..4) == 0 { rng.usize(1..=params.len()) } else { usize::MAX };
-        let (mut list, mut args, mut fetch, mut sets, mut checks) = <(Vec<_>, Vec<_>, String, String, String)>::default();
+        let (mut list, mut args, mut fetch, mut sets, mut checks) =
+            <(Vec<_>, Vec<_>, String, String, String)>::default();
         for (index, (ty, name)) in params.iter().zip(&names).enumerate() {
             let [set, check] = c_value(rng, name, ty);
             (sets, checks) = (sets + &set, checks + &check);
@@ -241,13 +252,20 @@ fn ir_type(rng: &mut Rng, depth: u32) -> (String, Vec<(String, String)>) {
         4 => leaf(pick(rng, &["i65", "i100", "i127", "i129", "i256", "fp128", "bfloat"]).into()),
         5..8 => leaf(format!("<{} x {}>", pick(rng, &[1, 1, 2, 2, 3, 4, 4, 5, 8, 16]), pick(rng, &IR_ELEMENTS))),
         8 => {
-            let (element, count) = (pick(rng, &["i64", "half", "float", "double", "<2 x float>", "<4 x i32>"]), rng.usize(1..5));
-            (format!("[{count} x {element}]"), (0..count).flat_map(|index| nested(index, &leaf(element.into()).1)).collect())
+            let (element, count) =
+                (pick(rng, &["i64", "half", "float", "double", "<2 x float>", "<4 x i32>"]), rng.usize(1..5));
+            (
+                format!("[{count} x {element}]"),
+                (0..count).flat_map(|index| nested(index, &leaf(element.into()).1)).collect(),
+            )
         }
         _ => {
             let fields: Vec<_> = (0..rng.usize(1..5)).map(|_| ir_type(rng, 1)).collect();
             let names: Vec<_> = fields.iter().map(|field| field.0.as_str()).collect();
-            (format!("{{ {} }}", names.join(", ")), (0..).zip(&fields).flat_map(|(index, field)| nested(index, &field.1)).collect())
+            (
+                format!("{{ {} }}", names.join(", ")),
+                (0..).zip(&fields).flat_map(|(index, field)| nested(index, &field.1)).collect(),
+            )
         }
     }
 }
@@ -299,14 +317,19 @@ impl Constant {
         let mut text = String::new();
         for (index, (path, leaf, bits)) in self.leaves.iter().enumerate() {
             let (at, is_vector) = (format!("%{name}.leaf{index}"), leaf.starts_with('<'));
-            let (integers, bits) = bits.split_at(if is_vector { bits.find('>').unwrap() + 1 } else { bits.find(' ').unwrap() });
-            let (take, rest) = if path.is_empty() { ("bitcast", format!(" to {leaf}")) } else { ("extractvalue", path.clone()) };
+            let (integers, bits) =
+                bits.split_at(if is_vector { bits.find('>').unwrap() + 1 } else { bits.find(' ').unwrap() });
+            let (take, rest) =
+                if path.is_empty() { ("bitcast", format!(" to {leaf}")) } else { ("extractvalue", path.clone()) };
             let cast = if leaf.contains("ptr") { "ptrtoint" } else { "bitcast" };
-            writeln!(text, "{at} = {take} {} %{name}{rest}\n{at}.bits = {cast} {leaf} {at} to {integers}", self.ty).unwrap();
+            writeln!(text, "{at} = {take} {} %{name}{rest}\n{at}.bits = {cast} {leaf} {at} to {integers}", self.ty)
+                .unwrap();
             writeln!(text, "{at}.same = icmp eq {integers} {at}.bits,{bits}").unwrap();
             let lanes = leaf.split_once(" x ").map_or("", |(lanes, _)| &lanes[1..]);
             match is_vector {
-                true => writeln!(text, "{at}.all = call i1 @llvm.vector.reduce.and.v{lanes}i1(<{lanes} x i1> {at}.same)"),
+                true => {
+                    writeln!(text, "{at}.all = call i1 @llvm.vector.reduce.and.v{lanes}i1(<{lanes} x i1> {at}.same)")
+                }
                 false => writeln!(text, "{at}.all = freeze i1 {at}.same"),
             }
             .unwrap();
@@ -322,13 +345,18 @@ fn ir_program(rng: &mut Rng) -> Sides {
     let mut sides = Sides { callers: header.into(), callees: header.into(), signatures: Vec::new() };
     for function in 0..FUNCTIONS {
         let names: Vec<_> = (0..pick(rng, &[1, 2, 4, 8, 14])).map(|index| format!("a{index}")).collect();
-        let (result, args) = (Constant::new(rng, "r"), names.iter().map(|name| Constant::new(rng, name)).collect::<Vec<_>>());
+        let (result, args) =
+            (Constant::new(rng, "r"), names.iter().map(|name| Constant::new(rng, name)).collect::<Vec<_>>());
         let list: Vec<_> = args.iter().zip(&names).map(|(arg, name)| format!("{} %{name}", arg.ty)).collect();
         let head = format!("{} {} @f{function}({})", pick(rng, &["ccc", "fastcc"]), result.ty, list.join(", "));
         let checks: String = args.iter().zip(&names).map(|(arg, name)| arg.check(name)).collect();
         writeln!(sides.callees, "define {head} {{\n{checks}{}ret {} %r\n}}", result.text, result.ty).unwrap();
         let (sets, check) = (args.iter().map(|arg| arg.text.as_str()).collect::<String>(), result.check("r"));
-        writeln!(sides.callers, "declare {head}\ndefine void @g{function}() {{\n{sets}%r = call {head}\n{check}ret void\n}}").unwrap();
+        writeln!(
+            sides.callers,
+            "declare {head}\ndefine void @g{function}() {{\n{sets}%r = call {head}\n{check}ret void\n}}"
+        )
+        .unwrap();
         sides.signatures.push(head);
     }
     let calls: String = (0..FUNCTIONS).map(|function| format!("ptr @g{function}, ")).collect();

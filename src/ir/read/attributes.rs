@@ -2,8 +2,8 @@
 
 use super::Parser;
 use super::lexer::Token;
-use crate::diagnostic::Result;
 use crate::ir::{Attribute, Attributes};
+use crate::support::diagnostic::Result;
 
 /// LLVM's own limit, in bytes.
 const MAX_ALIGN: u64 = 1 << 32;

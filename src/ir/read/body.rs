@@ -6,10 +6,10 @@ use smallvec::SmallVec;
 
 use super::lexer::Token;
 use super::{Name, Parser, upgrade};
-use crate::arena::{Arena, Map};
-use crate::diagnostic::{Result, Span};
 use crate::ir::literal::is_number;
 use crate::ir::{Args, Block, Body, Constant, Def, Flags, GlobalId, Inst, Opcode, Piece, Type, Value, ValueData};
+use crate::support::arena::{Arena, Map};
+use crate::support::diagnostic::{Result, Span};
 
 /// The function that is being read.
 #[derive(Default)]

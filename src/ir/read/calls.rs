@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::lexer::Token;
 use super::{Name, Parser};
-use crate::diagnostic::Result;
 use crate::ir::keywords::TAILS;
 use crate::ir::{CallSite, Constant, Flags, FunctionType, InlineAsm, Inst, Opcode, Tail, Type};
+use crate::support::diagnostic::Result;
 
 struct Call {
     site: CallSite,

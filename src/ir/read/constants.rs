@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::body::block_name;
 use super::lexer::Token;
 use super::{Name, Parser};
-use crate::arena::Map;
-use crate::diagnostic::{Result, Span};
 use crate::ir::literal::{parse_float, parse_integer};
 use crate::ir::{Block, Constant, ConstantExpr, GlobalId, GlobalKind, Op, Opcode, Type};
+use crate::support::arena::Map;
+use crate::support::diagnostic::{Result, Span};
 
 /// A `blockaddress`, whose block may come later in the text.
 pub(super) struct TakenAddress<'a> {

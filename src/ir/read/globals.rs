@@ -3,12 +3,12 @@
 use super::body::Scope;
 use super::lexer::Token;
 use super::{Name, Parser, Positions};
-use crate::diagnostic::{Result, Span};
 use crate::ir::keywords::{LINKAGES, TLS_MODELS, VISIBILITIES};
 use crate::ir::literal::unescape;
 use crate::ir::{
     Attribute, Constant, DataLayout, Function, FunctionType, Global, GlobalId, GlobalKind, Linkage, TlsModel, Type,
 };
+use crate::support::diagnostic::{Result, Span};
 
 /// What a global is until its definition is read.
 fn placeholder(name: &Name<'_>) -> Global {

@@ -2,9 +2,9 @@
 
 use super::Parser;
 use super::lexer::Token;
-use crate::diagnostic::Result;
 use crate::ir::keywords::{FLAGS, FLOAT_PREDICATES, INT_PREDICATES, ORDERINGS, is_cast};
 use crate::ir::{Access, Constant, Flags, Inst, Op, Opcode, Ordering, Signature, Type};
+use crate::support::diagnostic::Result;
 
 #[rustfmt::skip]
 const ATOMIC_OPERATIONS: &[&str] = &[

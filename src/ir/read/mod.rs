@@ -28,8 +28,8 @@ use self::outline::Outline;
 use super::keywords::{self, Table};
 use super::literal::{is_number, unescape};
 use super::{Block, FunctionType, GlobalId, Module, Piece, Type, Value};
-use crate::arena::{Arena, Map};
-use crate::diagnostic::{Error, Result, Source, Span};
+use crate::support::arena::{Arena, Map};
+use crate::support::diagnostic::{Error, Result, Source, Span};
 
 const MAX_NESTING: u32 = 256;
 

@@ -3,7 +3,7 @@
 use logos::{Lexer, Logos};
 
 use super::lexer::{self, Token};
-use crate::diagnostic::Span;
+use crate::support::diagnostic::Span;
 
 /// The spans of the names that the text defines, in its order.
 #[derive(Default)]

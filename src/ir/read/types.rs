@@ -4,11 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use super::lexer::Token;
 use super::{MAX_NESTING, Name, Parser};
-use crate::arena::{Map, OrderedMap};
-use crate::diagnostic::{Result, Span};
 use crate::ir::keywords::{self, FLOATS};
 use crate::ir::literal::Identifier;
 use crate::ir::{FunctionType, NamedType, Piece, StructType, Type, VectorType};
+use crate::support::arena::{Map, OrderedMap};
+use crate::support::diagnostic::{Result, Span};
 
 /// LLVM's own limits.
 const MAX_INTEGER_BITS: u32 = 1 << 23;

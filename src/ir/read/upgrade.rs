@@ -1,7 +1,7 @@
 //! Turns the constant expressions that LLVM has retired into instructions, so that LLVM 22 can read a function back.
 
-use crate::arena::{Arena, Map};
 use crate::ir::{Block, Body, Constant, ConstantExpr, Inst, Op, Opcode, Type, Value};
+use crate::support::arena::{Arena, Map};
 
 impl ConstantExpr {
     pub(super) fn is_retired(&self) -> bool {

@@ -4,8 +4,8 @@ use logos::Logos;
 
 use super::Parser;
 use super::lexer::{self, Token};
-use crate::diagnostic::Result;
 use crate::ir::{Constant, Inst, Opcode, Piece, Type, Verbatim};
+use crate::support::diagnostic::Result;
 
 impl Parser<'_> {
     /// The text of a range on one line, without comments.

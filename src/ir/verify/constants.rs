@@ -2,8 +2,8 @@
 
 use super::operations::Operand;
 use super::{Check, Verifier, require};
-use crate::arena::Key;
 use crate::ir::{Constant, Type};
+use crate::support::arena::Key;
 
 impl Verifier<'_> {
     pub(super) fn constant(&mut self, ty: &Type, constant: &Constant) -> Check {

@@ -1,9 +1,9 @@
 //! Checks the shape of blocks, phis against edges, and that definitions dominate their uses.
 
 use super::{Check, Fault, require};
-use crate::arena::{Arena, Key};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Body, Def, Inst, Opcode, Value};
+use crate::support::arena::{Arena, Key};
 
 /// After this, every index in the body is in range and every block has a terminator.
 pub(super) fn check_blocks(body: &Body) -> Result<(), Fault> {

@@ -5,10 +5,12 @@ mod flow;
 mod intrinsics;
 mod operations;
 
-use super::{Attribute, Attributes, Body, Constant, Function, FunctionType, Global, GlobalId, GlobalKind, Linkage};
-use super::{Def, Module, Type, Value};
-use crate::arena::{Arena, Set};
-use crate::diagnostic::{Error, Result};
+use super::{
+    Attribute, Attributes, Body, Constant, Def, Function, FunctionType, Global, GlobalId, GlobalKind, Linkage, Module,
+    Type, Value,
+};
+use crate::support::arena::{Arena, Set};
+use crate::support::diagnostic::{Error, Result};
 
 /// What is wrong, and the instruction that it is wrong with, if there is one.
 pub(super) struct Fault {

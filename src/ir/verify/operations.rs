@@ -3,11 +3,11 @@
 use smallvec::SmallVec;
 
 use super::{Check, Verifier, intrinsics, require};
-use crate::arena::Set;
 use crate::ir::keywords::{FLAGS, allowed_flags};
 use crate::ir::{
     Access, Body, CallSite, Constant, Effect, Family, Flags, Inst, Op, Opcode, Ordering, Piece, Signature, Type, Value,
 };
+use crate::support::arena::Set;
 
 #[derive(Clone, Copy)]
 pub(super) struct Operand<'a> {

@@ -4,13 +4,13 @@ use std::fmt;
 
 use super::Writer;
 use super::names::{Label, Names};
-use crate::arena::Key;
 use crate::ir::keywords::{FLAGS, FLOAT_PREDICATES, INT_PREDICATES, ORDERINGS, TAILS, allowed_flags, spelling};
 use crate::ir::literal::Quoted;
 use crate::ir::{
     Access, Block, CallSite, Constant, Effect, Flags, FloatKind, Inst, Op, Opcode, Piece, Reg, Signature, Type, Value,
     Verbatim,
 };
+use crate::support::arena::Key;
 
 impl Opcode {
     /// The keyword that starts the instruction. An operation that LLVM has no instruction for has its own name.

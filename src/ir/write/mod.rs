@@ -12,7 +12,7 @@ use self::names::Names;
 use super::keywords::{LINKAGES, TLS_MODELS, VISIBILITIES, spelling};
 use super::literal::{Identifier, Quoted};
 use super::{Attribute, Attributes, Block, Body, Function, Global, GlobalId, GlobalKind, Linkage, Module, Type, Value};
-use crate::arena::{Arena, Map, OrderedMap, Set};
+use crate::support::arena::{Arena, Map, OrderedMap, Set};
 
 struct Writer<'a> {
     module: &'a Module,

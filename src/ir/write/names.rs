@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display, Formatter};
 
-use crate::arena::{Arena, Map};
 use crate::ir::literal::{Identifier, is_number};
 use crate::ir::{Block, Body, Opcode, Type, Value};
+use crate::support::arena::{Arena, Map};
 
 #[derive(Clone, PartialEq, Eq)]
 pub(super) enum Label<'a> {

@@ -1,7 +1,7 @@
 //! What only a body that a pass has changed can show.
 
-use crate::diagnostic::Source;
 use crate::ir::{Body, Flags, GlobalKind, Inst, Module, Op, Opcode, Type};
+use crate::support::diagnostic::Source;
 
 /// Changes the first function, and gives the module's text, which must be valid.
 fn changed(text: &str, change: impl FnOnce(&mut Body)) -> String {

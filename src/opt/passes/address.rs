@@ -3,7 +3,7 @@
 use super::alias::{Offset, as_gep, fits_index};
 use super::editor::Editor;
 use crate::ir::{Constant, ConstantExpr, Flags, Inst, Op, Opcode, Type, Value};
-use crate::term::{Scalar, Ty};
+use crate::rewrite::node::{Scalar, Ty};
 
 pub(super) fn fold(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
     let inst = editor.body.inst(value);

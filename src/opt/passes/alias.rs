@@ -2,10 +2,10 @@
 
 use smallvec::SmallVec;
 
-use crate::arena::Set;
 use crate::ir::{Body, Constant, DataLayout, Def, Flags, GlobalId, GlobalKind, Opcode, Type, Value};
 use crate::opt::context::Context;
-use crate::term::signed;
+use crate::rewrite::node::signed;
+use crate::support::arena::Set;
 
 /// How many `getelementptr`s are looked through.
 const MOST_STEPS: usize = 12;

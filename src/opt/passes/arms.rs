@@ -2,9 +2,9 @@
 
 use super::editor::Editor;
 use super::knowledge::lanewise;
-use crate::egraph::Operation;
 use crate::ir::{Args, Flags, Op, Value};
-use crate::term::Scalar;
+use crate::rewrite::dataflow::Operation;
+use crate::rewrite::node::Scalar;
 
 /// How far below an arm the equality is applied.
 const DEPTH: u32 = 3;

@@ -1,10 +1,10 @@
 //! Replaces an instruction that touches no memory by an equal one that dominates it.
 
-use crate::arena::Map;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Args, Block, Body, Flags, Opcode, Type, Value};
 use crate::opt::context::{Context, RESTRICTING, attachment};
 use crate::opt::substitution::{Substitution, dominator_order};
+use crate::support::arena::Map;
 
 /// All that settles a result but the flags. Phis are equal only in one block, which is the last of their list.
 type Key = (Opcode, Type, Args, smallvec::SmallVec<[Block; 2]>);

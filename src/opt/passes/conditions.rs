@@ -4,11 +4,12 @@ use super::arms::{Plan, equal_arms, is_identity};
 use super::editor::{Editor, sweep};
 use super::knowledge::{Knowledge, lanewise};
 use super::poison::implies_poison;
-use crate::egraph::Operation;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Body, Effect, Flags, Op, Opcode, Value};
 use crate::opt::context::Context;
-use crate::term::{Facts, Scalar, Ty};
+use crate::rewrite::analysis::Facts;
+use crate::rewrite::dataflow::Operation;
+use crate::rewrite::node::{Scalar, Ty};
 
 /// How far below an arm the condition is applied.
 const DEPTH: u32 = 3;

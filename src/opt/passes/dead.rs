@@ -1,9 +1,9 @@
 //! Removes the instructions that nothing with an effect depends on.
 
 use super::alias::underlying;
-use crate::arena::Arena;
 use crate::ir::{Body, Opcode, Value};
 use crate::opt::context::Context;
+use crate::support::arena::Arena;
 
 /// A write to an `alloca` counts only once something else uses the `alloca`. Returns how many instructions are left.
 pub(super) fn remove(context: Context<'_>, body: &mut Body) -> usize {

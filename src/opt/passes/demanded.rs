@@ -1,12 +1,12 @@
 //! Finds the bits of each value that its users look at, and bypasses the operations that change none of them.
 
 use super::editor::{Editor, sweep};
-use crate::arena::{Arena, Set};
-use crate::egraph::Operation;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Body, Flags, Op, Opcode, Value};
 use crate::opt::context::{Context, constant_lanes};
-use crate::term::{Scalar, Ty, mask};
+use crate::rewrite::dataflow::Operation;
+use crate::rewrite::node::{Scalar, Ty, mask};
+use crate::support::arena::{Arena, Set};
 
 /// Returns whether the body changed.
 pub(super) fn simplify(context: Context<'_>, body: &mut Body, cfg: &Cfg) -> bool {

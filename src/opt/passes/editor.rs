@@ -2,13 +2,14 @@
 
 use smallvec::SmallVec;
 
-use crate::arena::Key;
-use crate::egraph::Operation;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Body, Constant, Flags, Inst, Op, Opcode, Type, Value};
 use crate::opt::context::{Context, constant_lanes, constant_of, location};
 use crate::opt::substitution::{Substitution, dominator_order};
-use crate::term::{Facts, Lanes, Scalar, Ty, fold_lanes, mask, signed};
+use crate::rewrite::analysis::Facts;
+use crate::rewrite::dataflow::Operation;
+use crate::rewrite::node::{Lanes, Scalar, Ty, fold_lanes, mask, signed};
+use crate::support::arena::Key;
 
 pub(super) struct Editor<'a> {
     pub context: Context<'a>,

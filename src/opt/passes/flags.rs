@@ -2,7 +2,8 @@
 
 use super::editor::Editor;
 use crate::ir::{Flags, Op, Opcode, Value};
-use crate::term::{Facts, Scalar, Ty, mask};
+use crate::rewrite::analysis::Facts;
+use crate::rewrite::node::{Scalar, Ty, mask};
 
 pub(super) fn infer(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
     let (inst, ty) = (editor.body.inst(value), editor.ty(value));

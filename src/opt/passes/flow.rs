@@ -1,10 +1,10 @@
 //! Simplifies branches, and removes the blocks that no path reaches.
 
 use super::editor::Editor;
-use crate::arena::{Arena, Key, Set};
 use crate::ir::{Block, Body, Constant, Inst, Op, Opcode, Value};
 use crate::opt::context::{attachment, location};
-use crate::term::mask;
+use crate::rewrite::node::mask;
+use crate::support::arena::{Arena, Key, Set};
 
 /// Branches on what a condition negates, and switches on what a value extends or offsets.
 pub(super) fn fold(editor: &mut Editor<'_>, value: Value) -> Option<Value> {

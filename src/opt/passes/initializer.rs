@@ -2,7 +2,7 @@
 
 use super::alias::size_of;
 use crate::ir::{Constant, DataLayout, GlobalId, GlobalKind, Linkage, Module, Type};
-use crate::term::{Scalar, Ty};
+use crate::rewrite::node::{Scalar, Ty};
 
 /// What a load of type `wanted` gives, at this offset in a global that neither the program nor the linker can change.
 pub(super) fn read(module: &Module, id: GlobalId, offset: u64, wanted: &Type) -> Option<Constant> {

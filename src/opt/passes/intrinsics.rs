@@ -2,7 +2,8 @@
 
 use super::editor::Editor;
 use crate::ir::{Access, Constant, Flags, Inst, Op, Opcode, Type, Value};
-use crate::term::{Facts, Scalar, Ty};
+use crate::rewrite::analysis::Facts;
+use crate::rewrite::node::{Scalar, Ty};
 
 pub(super) fn fold(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
     let inst = editor.body.inst(value);

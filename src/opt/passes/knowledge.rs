@@ -1,10 +1,11 @@
 //! What follows from a condition that is taken to hold, kept in a way that can be taken back.
 
 use super::editor::Editor;
-use crate::arena::Map;
-use crate::egraph::Operation;
 use crate::ir::{Flags, Op, Signature, Value};
-use crate::term::{Facts, Scalar};
+use crate::rewrite::analysis::Facts;
+use crate::rewrite::dataflow::Operation;
+use crate::rewrite::node::Scalar;
+use crate::support::arena::Map;
 
 /// How far below a condition its consequences are followed.
 const DEPTH: u32 = 6;

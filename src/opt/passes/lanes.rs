@@ -6,7 +6,7 @@ use super::initializer::member;
 use super::knowledge::lanewise;
 use crate::ir::{Args, Constant, Effect, Flags, Op, Type, Value};
 use crate::opt::context::{constant_lanes, constant_of};
-use crate::term::{Scalar, Ty, mask};
+use crate::rewrite::node::{Scalar, Ty, mask};
 
 /// A set of lanes fits a word.
 const MOST_LANES: u16 = 64;

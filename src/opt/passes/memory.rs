@@ -3,12 +3,12 @@
 use smallvec::SmallVec;
 
 use super::alias::{Aliases, Location, size_of};
-use crate::arena::{Arena, Set};
 use crate::ir::cfg::{Cfg, Loops};
 use crate::ir::{Block, Body, Inst, Op, Opcode, Type, Value};
 use crate::opt::context::{Context, RESTRICTING, attachment, attachments_where, is_plain, location};
 use crate::opt::substitution::Substitution;
-use crate::term::{Scalar, Ty};
+use crate::rewrite::node::{Scalar, Ty};
+use crate::support::arena::{Arena, Set};
 
 /// How many locations are remembered at a time, and how many writes of a loop are told apart.
 const MOST_LOCATIONS: usize = 48;

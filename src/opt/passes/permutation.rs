@@ -2,7 +2,7 @@
 
 use super::editor::Editor;
 use crate::ir::{Flags, Op, Value};
-use crate::term::{Scalar, Ty};
+use crate::rewrite::node::{Scalar, Ty};
 
 /// How many operations are looked through.
 const MOST_STEPS: u32 = 200;

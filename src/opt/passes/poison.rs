@@ -2,9 +2,10 @@
 
 use super::editor::Editor;
 use super::knowledge::lanewise;
-use crate::egraph::Operation;
 use crate::ir::{Constant, Flags, Op, Opcode, Value};
-use crate::term::{Facts, Scalar, may_make_poison};
+use crate::rewrite::analysis::{Facts, may_make_poison};
+use crate::rewrite::dataflow::Operation;
+use crate::rewrite::node::Scalar;
 
 /// How far below a value its poison is traced.
 const DEPTH: u32 = 3;

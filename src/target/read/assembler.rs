@@ -1,12 +1,12 @@
 //! Reads the `assembly` block and the builtins.
 
 use super::Reader;
-use crate::diagnostic::Result;
 use crate::ir::Reg;
-use crate::legalize::{Choice, Dialect, Duty, RegisterTraits, Spelled, Spelling};
-use crate::rules::TokenKind;
+use crate::rewrite::node::Scalar;
+use crate::rewrite::rules::TokenKind;
+use crate::support::diagnostic::Result;
 use crate::target::Target;
-use crate::term::Scalar;
+use crate::target::assembler::{Choice, Dialect, Duty, RegisterTraits, Spelled, Spelling};
 
 const SPELLED: [(&str, Spelled); 8] = [
     ("stacked", Spelled::Stacked),

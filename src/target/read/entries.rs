@@ -1,13 +1,13 @@
 //! Reads operands and instructions.
 
 use super::{Reader, form_named};
-use crate::arena::Key;
-use crate::diagnostic::Result;
 use crate::ir::Op;
-use crate::rules::{Resolver, ScalarVar, TermKind, Token, TokenKind};
+use crate::rewrite::node::Scalar;
+use crate::rewrite::rules::{Resolver, ScalarVar, TermKind, Token, TokenKind};
+use crate::support::arena::Key;
+use crate::support::diagnostic::Result;
 use crate::target::template::Subject;
 use crate::target::{AddressRole, Entry, Home, Instruction, Operand, Role, Target, Template};
-use crate::term::Scalar;
 
 fn role_named(target: &Target, name: &str) -> Option<Role> {
     let operand = || target.operands.keys().find(|&id| target.operands[id].name == name).map(Role::Operand);

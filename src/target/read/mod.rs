@@ -10,14 +10,15 @@ use std::path::Path;
 use super::semantics::Clause;
 use super::template::Subject;
 use super::{
-    Bank, BankId, ConditionId, Conditions, Form, FormId, GlueId, Home, Offsets, Origin, Reach, Register, Target, Template,
+    Bank, BankId, ConditionId, Conditions, Form, FormId, GlueId, Home, Offsets, Origin, Reach, Register, Target,
+    Template,
 };
-use crate::arena::{Key, Set};
-use crate::diagnostic::{Error, Result, Source};
 use crate::ir::{DataLayout, Reg};
-use crate::legalize::Abi;
-use crate::rules::{Parser, ScalarVar, Token, TokenKind, scalar_named};
-use crate::term::Scalar;
+use crate::rewrite::node::Scalar;
+use crate::rewrite::rules::{Parser, ScalarVar, Token, TokenKind, scalar_named};
+use crate::support::arena::{Key, Set};
+use crate::support::diagnostic::{Error, Result, Source};
+use crate::target::Abi;
 
 /// The register allocator's limits, and the bits in a set of glue registers.
 const MAX_BANKS: usize = 3;
@@ -228,7 +229,8 @@ impl<'a> Reader<'a> {
             "fast_float_args" => self.target.convention.fast_float_args = self.list(Self::register)?,
             "wide_vectors" => self.target.convention.wide_vectors = Some((self.number()?, self.reason()?)),
             "misaligned" => {
-                let is_split = |_: &Target, name: &str| [("split", true), ("allowed", false)].into_iter().find(|it| it.0 == name);
+                let is_split =
+                    |_: &Target, name: &str| [("split", true), ("allowed", false)].into_iter().find(|it| it.0 == name);
                 self.target.convention.splits_misaligned = self.named("way to treat an access", is_split)?.1;
             }
             "stack_guard_offset" => self.target.convention.stack_guard_offset = self.number()? as i32,

@@ -1,11 +1,13 @@
 //! Reads what the machine's instructions do, and the intrinsics that a description defines.
 
 use super::Reader;
-use crate::diagnostic::{Result, Span};
 use crate::ir::{Effect, Op, Signature};
-use crate::rules::{Expr, ExprKind, Pattern, Resolver, ScalarVar, Term, TermKind, Token, TokenKind, is_well_typed};
+use crate::rewrite::node::{Scalar, Ty};
+use crate::rewrite::rules::{
+    Expr, ExprKind, Pattern, Resolver, ScalarVar, Term, TermKind, Token, TokenKind, is_well_typed,
+};
+use crate::support::diagnostic::{Result, Span};
 use crate::target::semantics::{Clause, Expression, Field, Intrinsic, Mode, Piece, Statement, Syntax, Value, words};
-use crate::term::{Scalar, Ty};
 
 const MAX_MODE_DEPTH: usize = 6;
 

@@ -1,8 +1,8 @@
 //! Reads `when` blocks, and the statements that only they have.
 
 use super::Reader;
-use crate::diagnostic::Result;
-use crate::rules::TokenKind;
+use crate::rewrite::rules::TokenKind;
+use crate::support::diagnostic::Result;
 use crate::target::subtarget::Literal;
 
 impl Reader<'_> {

@@ -1,0 +1,142 @@
+//! What selection, placement and scheduling know of a function apart from its instructions.
+
+use crate::codegen::attributes::FramePointer;
+use crate::codegen::legalize::Legal;
+use crate::ir::cfg::{Cfg, Loops};
+use crate::ir::frequency::{Frequencies, frequencies};
+use crate::ir::{
+    ArgumentArea, Assembly, Block, Constant, Def, Global, GlobalId, Inst, Module, Op, Opcode, Reg, TlsModel, Value,
+};
+use crate::rewrite::analysis::Facts;
+use crate::rewrite::dataflow::Outside;
+use crate::rewrite::node::{Address, Binding, Kind, Node, Ty};
+use crate::support::arena::Map;
+use crate::target::{BankId, Target};
+
+pub(crate) struct Context<'a> {
+    pub module: &'a Module,
+    pub target: &'a Target,
+    pub function: GlobalId,
+    pub legal: &'a Legal,
+    pub has_frame_pointer: bool,
+    pub cfg: Cfg,
+    pub loops: Loops,
+    pub frequencies: Frequencies,
+    /// The argument that a phi has for a predecessor.
+    incoming: Map<(Value, Block), Value>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(module: &'a Module, target: &'a Target, function: GlobalId, legal: &'a Legal) -> Self {
+        let cfg = Cfg::new(&legal.body);
+        let loops = Loops::new(&cfg);
+        let frequencies = frequencies(&legal.body, &cfg, &loops, &legal.weights, &legal.cold);
+        let mut incoming = Map::default();
+        for phi in cfg.order.iter().flat_map(|&block| legal.body.phis(block)) {
+            let inst = legal.body.inst(phi);
+            incoming.extend(inst.blocks.iter().zip(&inst.args).map(|(&from, &arg)| ((phi, from), arg)));
+        }
+        let calls = || {
+            let insts = legal.body.values.keys().filter_map(|value| legal.body.as_inst(value));
+            insts.into_iter().any(|inst| matches!(&inst.opcode, Opcode::MachineCall(call) if call.returns()))
+        };
+        let has_frame_pointer = match legal.settings.frame_pointer {
+            FramePointer::None => legal.needs_frame_pointer,
+            FramePointer::NonLeaf => legal.needs_frame_pointer || calls(),
+            FramePointer::All => true,
+        };
+        Self { module, target, function, legal, has_frame_pointer, cfg, loops, frequencies, incoming }
+    }
+
+    pub(super) fn incoming(&self, phi: Value, from: Block) -> Value {
+        self.incoming[&(phi, from)]
+    }
+
+    /// The registers that may hold this function's values, the best first.
+    pub fn allocatable(&self, bank: BankId) -> Vec<Reg> {
+        let (target, values) = (self.target, &self.legal.body.values);
+        let mut registers =
+            target.allocatable(bank, self.has_frame_pointer || self.legal.settings.reserves_frame_pointer);
+        // Where a call keeps only part of a register, a wider value would not survive in it.
+        if let Some(kept) = target.stack.preserved_bytes
+            && values
+                .values()
+                .map(|value| Ty::of(&value.ty).scalar)
+                .any(|scalar| target.banks[bank].holds.contains(&scalar) && scalar.bits() > 8 * kept)
+        {
+            registers.retain(|register| !target.stack.preserved.contains(register));
+        }
+        registers
+    }
+
+    /// The text that an instruction brings with it, if it is inline assembly.
+    pub fn assembly(&self, inst: &super::Inst) -> Option<&'a Assembly> {
+        self.origin(inst, Op::Assembly)?.assembly()
+    }
+
+    pub fn returns_twice(&self, inst: &super::Inst) -> bool {
+        self.origin(inst, Op::Call)
+            .is_some_and(|it| matches!(&it.opcode, Opcode::MachineCall(call) if call.returns_twice))
+    }
+
+    /// What an instruction of the skeleton was selected for, if that is `op`.
+    fn origin(&self, inst: &super::Inst, op: Op) -> Option<&'a Inst> {
+        inst.described(self.target).filter(|it| it.entry.pattern.root.op() == Some(op))?;
+        let (body, (block, index)) = (&self.legal.body, inst.origins[0]);
+        Some(body.inst(body.blocks[block].insts[index as usize]))
+    }
+
+    pub fn frequency(&self, block: Block) -> f32 {
+        self.frequencies.blocks[block]
+    }
+
+    /// The block before the innermost loop around `block`.
+    pub fn before_loop(&self, block: Block) -> Option<Block> {
+        self.cfg.immediate_dominator(self.loops.innermost[block]?)
+    }
+
+    /// Where work for `block` runs least often, if it may leave every loop that starts below `earliest`.
+    pub fn hoisted(&self, block: Block, earliest: Block) -> Block {
+        let outside = std::iter::successors(self.before_loop(block), |&inner| self.before_loop(inner));
+        let legal = outside.take_while(|&outer| self.cfg.dominates(earliest, outer));
+        legal.fold(block, |best, outer| if self.frequency(outer) < self.frequency(best) { outer } else { best })
+    }
+
+    fn binding(&self, global: &Global) -> Binding {
+        match global.thread_local {
+            Some(TlsModel::InitialExec | TlsModel::LocalExec) => Binding::StaticTls,
+            Some(_) => Binding::DynamicTls,
+            None if global.is_near() => Binding::Local,
+            None => Binding::Preemptible,
+        }
+    }
+}
+
+impl Outside for Context<'_> {
+    fn node(&self, value: Value) -> Option<Node> {
+        let data = &self.legal.body.values[value];
+        let address = match &data.def {
+            Def::Constant(Constant::Undef) => return Some(Node::constant(Ty::of(&data.ty), 0)),
+            &Def::Constant(Constant::Global(id)) => Address::Symbol(value, self.binding(&self.module.globals[id])),
+            Def::Constant(Constant::Symbol(_)) => Address::Symbol(value, Binding::Preemptible),
+            Def::Constant(Constant::BlockAddress(..)) => Address::Symbol(value, Binding::Local),
+            Def::Inst(inst) => match inst.opcode {
+                Opcode::Alloca { .. } => Address::Slot(value),
+                // Where the stack pointer moves, it is read in its place in the skeleton.
+                Opcode::ArgumentArea(ArgumentArea::Outgoing) if self.legal.needs_frame_pointer => return None,
+                Opcode::ArgumentArea(area) => Address::Arguments(area),
+                _ => return None,
+            },
+            _ => return None,
+        };
+        Some(Node::new(Kind::Address(address), Ty::of(&data.ty)))
+    }
+
+    fn describe(&self, value: Value, facts: &mut Facts) {
+        if let Some(&Constant::Global(id)) = self.legal.body.as_constant(value) {
+            facts.zeros |= u128::from(self.module.globals[id].align.unwrap_or(1) - 1);
+        }
+        // A register holds one value, however often it is read.
+        facts.never_undef = true;
+    }
+}

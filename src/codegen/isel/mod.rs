@@ -1,0 +1,97 @@
+//! Takes a saturated [`Dataflow`] and returns its [`Cover`]: the cheapest DAG of machine instructions that extraction
+//! finds for it.
+//!
+//! A machine instruction is only a candidate for a class, and never joins it. In a cover each load happens at most once,
+//! in its own stretch of the skeleton, and every instruction has a place at which all its operands are available.
+
+mod candidates;
+mod code;
+mod context;
+mod munch;
+mod realize;
+mod skeleton;
+mod tiles;
+
+use candidates::{Candidate, Candidates, Subject};
+pub(crate) use code::*;
+pub(crate) use context::Context;
+pub(crate) use munch::price;
+
+use crate::driver::observer::Offers;
+use crate::ir::Op;
+use crate::rewrite::cost::CostModel;
+use crate::rewrite::dataflow::Dataflow;
+use crate::rewrite::extract::{Infeasible, Need, Problem, Solution};
+use crate::rewrite::node::{Id, Kind, Node, Terms};
+use crate::support::diagnostic::Error;
+
+/// The candidates for one function, waiting for extraction to choose among them.
+pub(crate) struct Selection<'a> {
+    context: &'a Context<'a>,
+    flow: Dataflow,
+    skeleton: skeleton::Skeleton,
+    usage: Vec<skeleton::Usage>,
+    candidates: Candidates,
+}
+
+impl<'a> Selection<'a> {
+    /// `keeps_nodes` has each candidate remember what it covers.
+    pub fn new(context: &'a Context<'a>, mut flow: Dataflow, model: Option<&dyn CostModel>, keeps_nodes: bool) -> Self {
+        let skeleton = skeleton::Skeleton::new(context, &mut flow);
+        let usage = skeleton::usage(context, &flow);
+        let candidates = candidates::Builder::build(context, &flow, &skeleton, &usage, model, keeps_nodes);
+        Self { context, flow, skeleton, usage, candidates }
+    }
+
+    pub fn flow(&self) -> &Dataflow {
+        &self.flow
+    }
+
+    pub fn cover(&self, solution: &Solution) -> Cover {
+        realize::Realizer::run(self.context, &self.flow, &self.usage, &self.candidates, solution)
+    }
+
+    /// Says what the target has no instruction for.
+    pub fn explain(&self, infeasible: &Infeasible) -> Error {
+        let target = self.context.target;
+        let what = match self.candidates.needs[infeasible.need].subject {
+            Subject::Effect(value) => format!("`{}`", self.context.legal.body.inst(value).opcode.mnemonic()),
+            Subject::Class((class, form)) => {
+                let node = &self.flow.graph.nodes(class)[0];
+                let name = if let Kind::Op(op) = node.kind { op.name() } else { "value" };
+                format!("an {} `{name}` in the form `{}`", node.ty.scalar, target.forms[form].name)
+            }
+        };
+        Error::new(format!("{} has no instruction for {what}", target.name))
+    }
+}
+
+impl Offers for Selection<'_> {
+    fn problem(&self) -> &Problem {
+        &self.candidates.problem
+    }
+
+    fn subject(&self, need: Need) -> (Option<Id>, &str) {
+        match self.candidates.needs[need].subject {
+            Subject::Class((class, form)) => (Some(class), &self.context.target.forms[form].name),
+            Subject::Effect(value) => (None, self.context.legal.body.inst(value).opcode.mnemonic()),
+        }
+    }
+
+    fn name(&self, need: Need, choice: usize) -> Option<&str> {
+        match self.candidates.needs[need].candidates[choice] {
+            Candidate::Tile(id, ..) => Some(&self.context.target.instructions[id].name),
+            Candidate::Same | Candidate::Leaf(_) => None,
+        }
+    }
+
+    fn covered(&self, need: Need, choice: usize) -> Vec<Node> {
+        let members = self.subject(need).0.iter().flat_map(|&class| self.flow.graph.nodes(class)).collect::<Vec<_>>();
+        let of_kind = |kind| members.iter().copied().filter(|node| node.kind == kind).cloned().collect();
+        match &self.candidates.needs[need].candidates[choice] {
+            Candidate::Tile(_, tile, _) => tile.nodes.clone(),
+            Candidate::Leaf(_) => of_kind(Kind::Leaf),
+            Candidate::Same => of_kind(Kind::Op(Op::Freeze)),
+        }
+    }
+}

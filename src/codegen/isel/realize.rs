@@ -1,0 +1,224 @@
+//! Turns the choices that extraction made into instructions.
+
+use super::candidates::{Candidate, Candidates, Subject, is_undefined, register_args};
+use super::skeleton::Usage;
+use super::tiles::Tile;
+use super::{Action, Arg, Context, Cover, Inst, InstId, Pin};
+use crate::ir::{Block, Fragment, Opcode, Reg, Value};
+use crate::rewrite::dataflow::Dataflow;
+use crate::rewrite::extract::{Need, Solution};
+use crate::rewrite::node::{Address, Terms, Ty};
+use crate::support::arena::{Arena, Map};
+use crate::target::{ConditionId, InstructionId};
+
+pub(super) struct Realizer<'a> {
+    context: &'a Context<'a>,
+    flow: &'a Dataflow,
+    usage: &'a [Usage],
+    candidates: &'a Candidates,
+    solution: &'a Solution,
+    cover: Cover,
+    leaves: Map<Value, InstId>,
+    /// The instruction that meets each need, and its condition if it gives glue.
+    met: Arena<Need, Option<(InstId, Option<ConditionId>)>>,
+}
+
+impl<'a> Realizer<'a> {
+    pub fn run(
+        context: &'a Context<'a>,
+        flow: &'a Dataflow,
+        usage: &'a [Usage],
+        candidates: &'a Candidates,
+        solution: &'a Solution,
+    ) -> Cover {
+        let blocks = context.legal.body.blocks.len();
+        let cover = Cover {
+            phis: Arena::filled(Vec::new(), blocks),
+            skeleton: Arena::filled(Vec::new(), blocks),
+            ..Cover::default()
+        };
+        let met = Arena::filled(None, candidates.needs.len());
+        let mut realizer = Self { context, flow, usage, candidates, solution, cover, leaves: Map::default(), met };
+        realizer.declare_leaves();
+        for &block in &context.cfg.order {
+            flow.skeleton[block].iter().for_each(|&value| realizer.effect(value, block));
+        }
+        realizer.cover
+    }
+
+    fn declare_leaves(&mut self) {
+        let (legal, body) = (self.context.legal, &self.context.legal.body);
+        self.cover.entry = self.cover.insts.push(Inst::new(Action::Entry, Pin::Skeleton(body.entry())));
+        for (&param, &register) in body.params.iter().zip(&legal.params) {
+            if self.flow.class(param).is_some() {
+                self.extra_result(self.cover.entry, param, register, body.entry());
+            }
+        }
+        for &block in &self.context.cfg.order {
+            let mut skeleton = self.flow.skeleton[block].iter().peekable();
+            for (index, &value) in body.blocks[block].insts.iter().enumerate() {
+                let inst = body.inst(value);
+                if skeleton.next_if_eq(&&value).is_some() {
+                    let id = self.leaf(value, Action::Unreachable, block);
+                    self.cover.insts[id].origins.push((block, index as u32));
+                    self.cover.skeleton[block].push(id);
+                } else if inst.opcode == Opcode::Phi {
+                    let id = self.leaf(value, Action::Phi, block);
+                    self.cover.phis[block].push(id);
+                } else if let Opcode::CallResult(index) = inst.opcode
+                    && let Opcode::MachineCall(call) = &body.inst(inst.args[0]).opcode
+                {
+                    self.extra_result(self.leaves[&inst.args[0]], value, call.results[index as usize], block);
+                }
+            }
+        }
+    }
+
+    fn leaf(&mut self, value: Value, action: Action, block: Block) -> InstId {
+        let scalar = Ty::of(self.context.legal.body.ty(value)).scalar;
+        let bank = self.context.target.bank_for(scalar);
+        let id = self.cover.insts.push(Inst { bank, scalar, ..Inst::new(action, Pin::Skeleton(block)) });
+        self.leaves.insert(value, id);
+        id
+    }
+
+    fn extra_result(&mut self, parent: InstId, value: Value, register: Reg, block: Block) {
+        let result = self.leaf(value, Action::ResultOf(parent), block);
+        self.cover.insts[parent].extra_results.push((result, register));
+    }
+
+    fn effect(&mut self, value: Value, block: Block) {
+        let (context, id) = (self.context, self.leaves[&value]);
+        let opcode = &context.legal.body.inst(value).opcode;
+        let (action, mut args, bank) = match self.candidates.effects.get(&value) {
+            Some(&need) => {
+                let (Candidate::Tile(instruction, tile, _), operands) = self.chosen(need) else {
+                    unreachable!("only tiles cover an effect")
+                };
+                for &operand in operands {
+                    self.meet(operand);
+                }
+                self.cover.insts[id].reads_memory = tile.loads().next().is_some();
+                (
+                    Action::Described(*instruction),
+                    self.args(tile, operands),
+                    context.target.instructions[*instruction].out,
+                )
+            }
+            None => match opcode {
+                Opcode::Jump => (Action::Jump, Default::default(), None),
+                Opcode::Ret => (Action::Return, Default::default(), None),
+                _ => (Action::Unreachable, Default::default(), None),
+            },
+        };
+        let registers = match opcode {
+            Opcode::MachineCall(call) => &call.args[..],
+            Opcode::Ret => &context.legal.results,
+            _ => &[],
+        };
+        for (index, arg) in register_args(context, value, block).into_iter().enumerate() {
+            let value = match is_undefined(context, arg) {
+                true => self.undefined(arg),
+                false => self.meet(self.candidates.in_register[&(arg, block)]),
+            };
+            args.push(registers.get(index).map_or(Arg::Value(value), |&register| Arg::Fixed(value, register)));
+        }
+        for fragment in context.legal.body.inst(value).assembly().iter().flat_map(|assembly| &assembly.fragments) {
+            if let &Fragment::Base(slot) = fragment {
+                args.push(Arg::Address(Address::Slot(slot)));
+            }
+        }
+        let inst = &mut self.cover.insts[id];
+        (inst.action, inst.args, inst.bank) = (action, args, bank);
+    }
+
+    fn undefined(&mut self, value: Value) -> InstId {
+        let scalar = Ty::of(self.context.legal.body.ty(value)).scalar;
+        let bank = self.context.target.bank_for(scalar);
+        self.cover.insts.push(Inst { bank, scalar, ..Inst::new(Action::Undefined, Pin::Constant) })
+    }
+
+    fn chosen(&self, need: Need) -> (&'a Candidate, &'a [Need]) {
+        let index =
+            self.solution.choices[need].expect("a solution has a choice for each need that it reaches") as usize;
+        (&self.candidates.needs[need].candidates[index], &self.candidates.problem.needs[need][index].operands)
+    }
+
+    fn meet(&mut self, root: Need) -> InstId {
+        let mut pending = vec![root];
+        while let Some(&need) = pending.last() {
+            let (candidate, operands) = self.chosen(need);
+            if let Some(&unmet) = operands.iter().find(|&&operand| self.met[operand].is_none()) {
+                pending.push(unmet);
+                continue;
+            }
+            pending.pop();
+            if self.met[need].is_none() {
+                self.met[need] = match candidate {
+                    Candidate::Leaf(value) => Some((self.leaves[value], None)),
+                    Candidate::Same => self.met[operands[0]],
+                    Candidate::Tile(id, tile, pin) => Some(self.instruction(need, *id, tile, *pin, operands)),
+                };
+                self.annotate(need);
+            }
+        }
+        self.met[root].expect("the root was met last").0
+    }
+
+    fn instruction(
+        &mut self,
+        need: Need,
+        id: InstructionId,
+        tile: &Tile,
+        pin: Pin,
+        operands: &[Need],
+    ) -> (InstId, Option<ConditionId>) {
+        let instruction = &self.context.target.instructions[id];
+        let args = self.args(tile, operands);
+        if let Some(value) = instruction.alias.and_then(|field| args[field].value()) {
+            return (value, None);
+        }
+        let Subject::Class((class, _)) = self.candidates.needs[need].subject else {
+            unreachable!("effects are no operands")
+        };
+        let typed = instruction.tests.and_then(|field| tile.args[field].value()).map_or(class, |(tested, _)| tested);
+        let scalar = self.flow.graph.facts(typed).ty.scalar;
+        let inst = Inst {
+            args,
+            bank: instruction.out,
+            scalar,
+            reads_memory: matches!(pin, Pin::At(_)),
+            ..Inst::new(Action::Described(id), pin)
+        };
+        (self.cover.insts.push(inst), instruction.gives)
+    }
+
+    /// Notes the form that a need asks of its instruction. One that computes no class of the input takes the origins of
+    /// the first class that it stands for.
+    fn annotate(&mut self, need: Need) {
+        if let (Subject::Class((class, form)), Some((id, _))) = (self.candidates.needs[need].subject, self.met[need]) {
+            let (target, inst) = (self.context.target, &mut self.cover.insts[id]);
+            inst.is_extended |= target.bank_of(form).is_some_and(|bank| target.banks[bank].form != form);
+            if inst.origins.is_empty() && matches!(inst.pin, Pin::After(_) | Pin::At(_)) {
+                inst.origins = self.usage[usize::from(class)].origins.clone();
+            }
+        }
+    }
+
+    fn args(&self, tile: &Tile, operands: &[Need]) -> smallvec::SmallVec<[Arg; 3]> {
+        let mut operands = operands.iter().map(|&operand| self.met[operand].expect("operands are met first"));
+        let mut next = || operands.next().expect("a choice has a need for each value of its tile");
+        let realize = |arg: &Arg<_>| match *arg {
+            Arg::Value(_) => Arg::Value(next().0),
+            Arg::Fixed(_, register) => Arg::Fixed(next().0, register),
+            Arg::Glue(..) => {
+                let (producer, condition) = next();
+                Arg::Glue(producer, condition)
+            }
+            Arg::Number(bits, width) => Arg::Number(bits, width),
+            Arg::Address(address) => Arg::Address(address),
+            Arg::Nested(alternative, start) => Arg::Nested(alternative, start),
+        };
+        tile.args.iter().map(realize).collect()
+    }
+}

@@ -1,0 +1,129 @@
+//! States the skeleton's instructions as nodes for patterns to match, and notes where the input computed each class.
+
+use smallvec::SmallVec;
+
+use super::{Context, Origin};
+use crate::ir::cfg::Cfg;
+use crate::ir::{Block, Flags, Op, Opcode, Value};
+use crate::rewrite::dataflow::{Dataflow, Position, Store};
+use crate::rewrite::node::{Address, Id, Kind, Node, Scalar, Terms, Ty};
+use crate::support::arena::Map;
+
+pub(super) struct Skeleton {
+    /// The instructions that a pattern has to cover. Jumps, returns and `unreachable` need none.
+    pub nodes: Map<Value, Node>,
+    /// A class with no type, which stands for the result of an instruction that has none.
+    pub void: Id,
+}
+
+impl Skeleton {
+    /// Adds what the skeleton needs to the graph.
+    pub fn new(context: &Context<'_>, flow: &mut Dataflow) -> Self {
+        let body = &context.legal.body;
+        let mut nodes = Map::default();
+        for value in flow.skeleton.values().flatten().copied().collect::<Vec<_>>() {
+            let inst = body.inst(value);
+            let mut args: SmallVec<[Id; 4]> = inst.args.iter().filter_map(|&arg| flow.class(arg)).collect();
+            let op = match &inst.opcode {
+                &Opcode::Op(op) => op,
+                Opcode::Load(_) => Op::Load,
+                Opcode::Store(_) => {
+                    args.swap(0, 1);
+                    Op::Store
+                }
+                Opcode::ArgumentArea(_) => Op::StackPointer,
+                Opcode::Branch => Op::Branch,
+                Opcode::IndirectBr => Op::JumpTo,
+                Opcode::JumpTable => {
+                    args[0] = table_entry(flow, value, args[0]);
+                    Op::JumpTo
+                }
+                Opcode::MachineCall(call) if call.assembly.is_some() => Op::Assembly,
+                Opcode::MachineCall(call) if call.tail => Op::TailCall,
+                Opcode::MachineCall(_) => Op::Call,
+                _ => continue,
+            };
+            nodes.insert(value, Node::op(op, inst.flags, Ty::of(body.ty(value)), args.into_iter().take(op.arity())));
+        }
+        let graph = &mut flow.graph;
+        for class in graph.classes().collect::<Vec<_>>() {
+            if graph.nodes(class).iter().any(|node| node.kind == Kind::Poison) {
+                let zero = graph.constant(graph.facts(class).ty, 0);
+                graph.refine(class, zero);
+            }
+        }
+        Self { nodes, void: graph.add(Node::new(Kind::Leaf, Ty::OPAQUE)) }
+    }
+}
+
+/// The address that a jump table has at `index`. An entry is the 32-bit distance from the table to its block.
+fn table_entry(flow: &mut Dataflow, jump: Value, index: Id) -> Id {
+    // The entry is read just before the jump, which is the load's anchor.
+    flow.available[jump].epoch -= 1;
+    let graph = &mut flow.graph;
+    let (word, entry) = (graph.facts(index).ty, Ty::scalar(Scalar::Int(32)));
+    let op = |op, ty, args: &[Id]| Node::op(op, Flags::empty(), ty, args.iter().copied());
+    let table = graph.add(Node::new(Kind::Address(Address::Table(jump)), word));
+    let two = graph.constant(word, 2);
+    let offset = graph.add(op(Op::Shl, word, &[index, two]));
+    let address = graph.add(op(Op::Add, word, &[table, offset]));
+    let distance = graph.add(op(Op::Load, entry, &[address]).anchored(jump));
+    let distance = if word == entry { distance } else { graph.add(op(Op::SExt, word, &[distance])) };
+    graph.add(op(Op::Add, word, &[table, distance]))
+}
+
+/// How the input computed and used a class.
+#[derive(Clone, Default)]
+pub(super) struct Usage {
+    pub origins: SmallVec<[Origin; 1]>,
+    /// The blocks of the origins that no other dominates, in preorder. Placement computes it anew below each.
+    tops: SmallVec<[Block; 2]>,
+    pub readers: Readers,
+    pub feeds_phi: bool,
+}
+
+impl Usage {
+    /// Whether the input computed the class on several paths.
+    pub fn is_repeated(&self) -> bool {
+        self.tops.len() > 1
+    }
+
+    /// Where the input first computed the class on the way to `block`.
+    pub fn origin_above(&self, block: Block, cfg: &Cfg) -> Option<Block> {
+        cfg.dominator_among(&self.tops, block)
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Readers {
+    #[default]
+    None,
+    AllAt(Position),
+    Scattered,
+}
+
+/// For each class, by its index.
+pub(super) fn usage(context: &Context<'_>, flow: &Dataflow) -> Vec<Usage> {
+    let body = &context.legal.body;
+    let mut usage = vec![Usage::default(); flow.graph.ids()];
+    for &block in &context.cfg.order {
+        let mut here = Position::start(block);
+        for (index, &value) in body.blocks[block].insts.iter().enumerate() {
+            let inst = body.inst(value);
+            for class in inst.args.iter().filter_map(|&arg| flow.class(arg)) {
+                usage[usize::from(class)].feeds_phi |= inst.opcode == Opcode::Phi;
+                let readers = &mut usage[usize::from(class)].readers;
+                let is_together = inst.opcode != Opcode::Phi && [Readers::None, Readers::AllAt(here)].contains(readers);
+                *readers = if is_together { Readers::AllAt(here) } else { Readers::Scattered };
+            }
+            if let Some(class) = flow.class(value) {
+                usage[usize::from(class)].origins.push((block, index as u32));
+            }
+            here.epoch += u32::from(flow.skeleton[block].get(here.epoch as usize) == Some(&value));
+        }
+    }
+    for usage in &mut usage {
+        usage.tops = context.cfg.topmost(usage.origins.iter().map(|origin| origin.0));
+    }
+    usage
+}

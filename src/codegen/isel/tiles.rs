@@ -1,0 +1,241 @@
+//! Matches a target's patterns against the e-graph. Each match, with one alternative for each operand, is a tile.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::Arg;
+use crate::ir::{Op, Value};
+use crate::rewrite::node::{Id, Kind, Node, Terms};
+use crate::rewrite::rules::{Match, Site};
+use crate::support::arena::Map;
+use crate::target::{AddressRole, Entry, FormId, InstructionId, OperandId, Role, Target};
+
+/// A class in a form.
+pub(super) type Wanted = (Id, FormId);
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tile {
+    pub args: SmallVec<[Arg<Wanted>; 6]>,
+    /// The loads and divisions that it covers.
+    pub anchors: SmallVec<[(Op, Value); 1]>,
+    pub cost: f32,
+    pub bytes: u32,
+    /// The nodes that it covers, if the tiler keeps them.
+    pub nodes: Vec<Node>,
+}
+
+impl Tile {
+    pub fn operands(&self) -> impl Iterator<Item = Wanted> + Clone + '_ {
+        self.args.iter().filter_map(Arg::value)
+    }
+
+    pub fn loads(&self) -> impl Iterator<Item = Value> + '_ {
+        self.anchors.iter().filter(|(op, _)| *op == Op::Load).map(|&(_, load)| load)
+    }
+}
+
+/// The nodes that the matcher may try for one class, and the tiles that are kept for one pattern or operand. Only rules
+/// that make huge classes reach these limits.
+const FUEL: u64 = 4_000;
+const MOST_TILES: usize = 32;
+
+pub(super) struct Tiler<'a, G> {
+    graph: &'a G,
+    target: &'a Target,
+    /// The ways in which a class is an operand, as a range of `partials`. Each starts with its `Arg::Nested`.
+    known: Map<(Id, OperandId), Range<usize>>,
+    partials: Vec<Tile>,
+    keeps_nodes: bool,
+}
+
+impl<'a, G: Terms> Tiler<'a, G> {
+    pub fn new(graph: &'a G, target: &'a Target, keeps_nodes: bool) -> Self {
+        Self { graph, target, known: Map::default(), partials: Vec::new(), keeps_nodes }
+    }
+
+    /// Adds the tiles that give a class in a form.
+    pub fn class(&mut self, (class, form): Wanted, tiles: &mut Vec<(InstructionId, Tile)>) {
+        let (graph, target) = (self.graph, self.target);
+        let gives_form =
+            |id: InstructionId| target.instructions[id].result.is_some_and(|given| target.satisfies(given, form));
+        let mut fuel = FUEL;
+        let mut matches = SmallVec::<[(InstructionId, Match); 4]>::new();
+        for &id in target.rooted_at(None, graph.facts(class).ty.scalar).iter().filter(|&&id| gives_form(id)) {
+            let pattern = &target.instructions[id].entry.pattern;
+            pattern.search_class(graph, class, &mut fuel, &mut |found| matches.push((id, found.clone())));
+        }
+        matches.iter().for_each(|(id, found)| self.instruction(*id, found, tiles));
+        // Nothing is better than a constant.
+        if graph.facts(class).constant().is_none() {
+            graph.nodes(class).iter().for_each(|node| self.node(class, node, gives_form, &mut fuel, tiles));
+        }
+    }
+
+    /// Adds the tiles for an instruction of the skeleton. `class` has the type of its result.
+    pub fn effect(&mut self, class: Id, node: &Node, tiles: &mut Vec<(InstructionId, Tile)>) {
+        self.node(class, node, |_| true, &mut FUEL.clone(), tiles);
+        let ordering = |id: InstructionId| match self.target.instructions[id].entry.pattern.root.kind {
+            crate::rewrite::rules::TermKind::Op(_, flags, _) => flags.bits().count_ones(),
+            _ => 0,
+        };
+        let strongest = tiles.iter().map(|tile| ordering(tile.0)).max();
+        tiles.retain(|tile| Some(ordering(tile.0)) == strongest);
+    }
+
+    fn node(
+        &mut self,
+        class: Id,
+        node: &Node,
+        is_wanted: impl Fn(InstructionId) -> bool,
+        fuel: &mut u64,
+        tiles: &mut Vec<(InstructionId, Tile)>,
+    ) {
+        let Kind::Op(op) = node.kind else { return };
+        let (graph, target) = (self.graph, self.target);
+        let site = Site::new(graph, class, node);
+        for &id in target.rooted_at(Some(op), node.ty.scalar).iter().filter(|&&id| is_wanted(id)) {
+            let pattern = &target.instructions[id].entry.pattern;
+            pattern.search_node(graph, &site, fuel, &mut |found| self.instruction(id, found, tiles));
+        }
+    }
+
+    fn instruction(&mut self, id: InstructionId, found: &Match, tiles: &mut Vec<(InstructionId, Tile)>) {
+        let instruction = &self.target.instructions[id];
+        self.expand(&instruction.entry, found, None, &mut |mut tile| {
+            for &(field, register) in &instruction.fixed {
+                // A nested operand's fields end where the next operand's start.
+                let start = if let Arg::Nested(_, start) = tile.args[field] { usize::from(start) } else { field };
+                let later = tile.args[field + 1..instruction.entry.roles.len()].iter();
+                let next =
+                    later.filter_map(|arg| if let Arg::Nested(_, start) = *arg { Some(start.into()) } else { None });
+                let end = if start == field { field + 1 } else { next.min().unwrap_or(tile.args.len()) };
+                for arg in &mut tile.args[start..end] {
+                    *arg = arg.register().map_or(*arg, |value| Arg::Fixed(value, register));
+                }
+            }
+            tiles.push((id, tile));
+        });
+    }
+
+    fn operand(&mut self, class: Id, operand: OperandId) -> Range<usize> {
+        if let Some(range) = self.known.get(&(class, operand)) {
+            return range.clone();
+        }
+        let (graph, target) = (self.graph, self.target);
+        let alternatives = &target.operands[operand].alternatives;
+        let (mut tiles, mut fuel) = (Vec::new(), FUEL);
+        let rooted_at =
+            |op| alternatives.iter().copied().filter(move |&id| target.alternatives[id].pattern.root.op() == op);
+        for id in rooted_at(None) {
+            let entry = &target.alternatives[id];
+            entry.pattern.search_class(graph, class, &mut fuel, &mut |found| {
+                self.expand(entry, found, Some(Arg::Nested(id, 1)), &mut |tile| tiles.push(((), tile)));
+            });
+        }
+        for view in graph.views(class) {
+            for node in graph.nodes(view) {
+                let Kind::Op(op) = node.kind else { continue };
+                let mut site = None;
+                for id in rooted_at(Some(op)) {
+                    let (entry, site) =
+                        (&target.alternatives[id], site.get_or_insert_with(|| Site::new(graph, view, node)));
+                    entry.pattern.search_node(graph, site, &mut fuel, &mut |found| {
+                        self.expand(entry, found, Some(Arg::Nested(id, 1)), &mut |tile| tiles.push(((), tile)));
+                    });
+                }
+            }
+        }
+        prune(graph, &mut tiles);
+        let start = self.partials.len();
+        self.partials.extend(tiles.into_iter().take(MOST_TILES).map(|(_, tile)| tile));
+        self.known.insert((class, operand), start..self.partials.len());
+        start..self.partials.len()
+    }
+
+    /// Reports one tile for each way to fill the entry's operands. `head` goes before its fields.
+    fn expand(&mut self, entry: &Entry, found: &Match, head: Option<Arg<Wanted>>, report: &mut dyn FnMut(Tile)) {
+        let (graph, pattern) = (self.graph, &entry.pattern);
+        let mut tile = Tile { cost: entry.cost, bytes: entry.bytes, ..Tile::default() };
+        let number = |bits: u128, width: u32| Arg::Number([bits as u64, (bits >> 64) as u64], width as u8);
+        let mut holes = SmallVec::<[(usize, Range<usize>); 2]>::new();
+        tile.args.extend(head);
+        for (var, &role) in entry.roles.iter().enumerate() {
+            let class = graph.find(pattern.class_of(var, found));
+            let arg = match role {
+                Role::Form(form) if self.target.glue_of(form).is_some() => Some(Arg::Glue((class, form), None)),
+                Role::Form(form) => {
+                    let bank = self.target.bank_of(form).map(|bank| &self.target.banks[bank]);
+                    bank.filter(|bank| bank.holds.contains(&graph.facts(class).ty.scalar))
+                        .map(|_| Arg::Value((class, form)))
+                }
+                Role::Constant => graph.facts(class).constant().map(|bits| number(bits, graph.facts(class).ty.bits())),
+                Role::Address(role) => graph.nodes(class).iter().find_map(|node| match node.kind {
+                    Kind::Address(address) if AddressRole::of(address) == role => Some(Arg::Address(address)),
+                    _ => None,
+                }),
+                Role::Operand(operand) => {
+                    let ways = self.operand(class, operand);
+                    holes.push((tile.args.len(), ways.clone()));
+                    (!ways.is_empty()).then(|| number(0, 0))
+                }
+            };
+            let Some(arg) = arg else { return };
+            tile.args.push(arg);
+        }
+        for value in &entry.values {
+            let Some(bits) = pattern.evaluate(value, graph, found, 0) else { return };
+            tile.args.push(number(bits, pattern.type_of(value.ty, graph, found).bits()));
+        }
+        tile.anchors.extend(found.anchors.iter().copied());
+        if self.keeps_nodes {
+            tile.nodes.extend(pattern.bindings(graph, found).iter().filter_map(|binding| binding.node).cloned());
+        }
+        self.fill(tile, &holes, &mut MOST_TILES.clone(), report);
+    }
+
+    fn fill(&self, tile: Tile, holes: &[(usize, Range<usize>)], room: &mut usize, report: &mut dyn FnMut(Tile)) {
+        let Some(((field, ways), holes)) = holes.split_first() else {
+            *room -= 1;
+            return report(tile);
+        };
+        for partial in &self.partials[ways.clone()] {
+            let shift = tile.args.len() - 1;
+            let reads_twice = partial.loads().any(|load| tile.loads().any(|other| other == load));
+            if *room == 0 || reads_twice || shift + partial.args.len() > u8::MAX.into() {
+                continue;
+            }
+            let mut args = partial.args.iter().map(|&arg| match arg {
+                Arg::Nested(alternative, start) => Arg::Nested(alternative, start + shift as u8),
+                other => other,
+            });
+            let mut filled = Tile { cost: tile.cost + partial.cost, bytes: tile.bytes + partial.bytes, ..tile.clone() };
+            filled.args[*field] = args.next().expect("a partial tile starts with its alternative");
+            filled.args.extend(args);
+            filled.anchors.extend(partial.anchors.iter().copied());
+            filled.nodes.extend_from_slice(&partial.nodes);
+            self.fill(filled, holes, room, report);
+        }
+    }
+}
+
+/// Drops each tile that another makes pointless: one that costs no more, needs nothing else, and covers the same loads.
+/// An immediate always beats a register that has to be loaded with the constant.
+pub(super) fn prune<T>(graph: &impl Terms, tiles: &mut Vec<(T, Tile)>) {
+    let price = |tile: &Tile| tile.cost * 8.0 + tile.bytes as f32;
+    let beats = |(_, a): &(T, Tile), (_, b): &(T, Tile)| {
+        let is_extra = |wanted: &Wanted| !a.operands().any(|other| other == *wanted);
+        let constants =
+            || b.operands().filter(is_extra).filter(|wanted| graph.facts(wanted.0).constant().is_some()).count();
+        a.anchors == b.anchors
+            && a.operands().all(|wanted| b.operands().any(|other| other == wanted))
+            && (price(a) <= price(b) || price(a) <= price(b) + 10.0 * constants() as f32)
+    };
+    let mut index = tiles.len();
+    while index > 0 {
+        index -= 1;
+        if tiles.iter().enumerate().any(|(other, tile)| other != index && beats(tile, &tiles[index])) {
+            tiles.remove(index);
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! `compile`: the stages from IR to assembly, in order.
+
+pub(crate) mod attributes;
+mod code_motion;
+mod emit;
+pub(crate) mod isel;
+mod legalize;
+pub(crate) mod prepare;
+pub(crate) mod regalloc;
+pub(crate) mod schedule;
+
+use crate::codegen::attributes::Unit;
+use crate::codegen::code_motion::{Placed, place};
+use crate::codegen::emit::Assembly;
+use crate::codegen::isel::{Context, Selection, price};
+use crate::codegen::prepare::prepare;
+use crate::driver::observer::{Offers, Turn, Watcher};
+use crate::driver::{Engine, Options, Stats, each_function};
+use crate::ir::{GlobalId, Linkage, Module};
+use crate::rewrite::dataflow::Dataflow;
+use crate::rewrite::egraph::{self, Budget, Saturation, Watch};
+use crate::rewrite::extract::{self, Extraction, Method};
+use crate::rewrite::rules::{Purpose, RuleSet};
+use crate::rewrite::worklist::{Combiner, Dag, Order};
+use crate::support::diagnostic::{Error, Result};
+use crate::target::Target;
+
+impl Module {
+    /// Compiles the module to assembly text.
+    ///
+    /// ```
+    /// use glair::{Module, Options, Source, Target};
+    ///
+    /// let source = Source::new("scale.ll", "define i64 @scale(i64 %x) { %y = mul i64 %x, 5  ret i64 %y }");
+    /// let (assembly, _stats) = Module::parse(&source)?.compile(&Target::named("x86-64")?, &Options::default())?;
+    /// assert!(assembly.contains("leaq (%rdi,%rdi,4), %rax"));
+    /// # Ok::<(), glair::Error>(())
+    /// ```
+    pub fn compile(&self, target: &Target, options: &Options) -> Result<(String, Stats)> {
+        options.check(Purpose::Compile)?;
+        let unit = prepare(self, target)?;
+        let is_emitted = |linkage| linkage != Linkage::AvailableExternally;
+        let (functions, mut stats) =
+            each_function(&unit.module, options, is_emitted, |id, stats| function(&unit, id, options, stats, &mut ()))?;
+        let target = unit.subtarget()?;
+        Ok((stats.timed("emit", || emit::module(&unit.module, &target, functions))?, stats))
+    }
+}
+
+pub(crate) fn function(
+    unit: &Unit<'_>,
+    id: GlobalId,
+    options: &Options,
+    stats: &mut Stats,
+    watcher: &mut dyn Watcher,
+) -> Result<Assembly> {
+    let module = &*unit.module;
+    let name = module.globals[id].display_name();
+    let mut stages = || {
+        let (settings, target) = &stats.timed("legalize", || unit.function(id))?;
+        let target = &**target;
+        let legal = stats.timed("legalize", || legalize::legalize(module, id, settings, target))?;
+        let context = stats.timed("legalize", || Context::new(module, target, id, &legal));
+        let placed = select(&context, &name, options, stats, watcher)?;
+        let code = stats.timed("schedule", || schedule::schedule(target, placed))?;
+        stats.selected = code.instruction_counts(target);
+        watcher.scheduled(&context, &code);
+        let allocated = stats
+            .timed("allocate", || regalloc::allocate(&context, code, options.allocator, cfg!(debug_assertions)))?;
+        stats.timed("emit", || emit::function(&context, &allocated))
+    };
+    stages().map_err(|error| Error::new(format!("in function @{name}: {error}")))
+}
+
+fn select(
+    context: &Context<'_>,
+    name: &str,
+    options: &Options,
+    stats: &mut Stats,
+    watcher: &mut dyn Watcher,
+) -> Result<Placed> {
+    let (body, cfg, rules, watch) = (&context.legal.body, &context.cfg, &options.rules, watcher.watch());
+    let (flow, saturation) = match options.engine {
+        Engine::Egraph => saturate(context, rules, &options.budget.saturation(Budget::default()), watch, stats),
+        Engine::Worklist => (combine(context, name, rules, options.order, stats), Saturation::default()),
+    };
+    stats.note_saturation(name, rules, &saturation);
+    (stats.egraph.nodes, stats.egraph.classes) = (flow.graph.ids(), flow.graph.classes().count());
+
+    // Where a class has several members, a tile's size depends on which of them it covers.
+    let keeps_nodes = watch.keeps_log || options.engine == Engine::Egraph && options.method() == Some(Method::Munch);
+    let selection = stats.timed("match", || Selection::new(context, flow, options.cost_model.as_deref(), keeps_nodes));
+    let Extraction { solution, stats: extraction } = choose(&selection, name, options, stats)?;
+    stats.note_extraction(name, extraction);
+    watcher.turn(&Turn {
+        body,
+        cfg,
+        flow: selection.flow(),
+        saturation: &saturation,
+        offers: &selection,
+        solution: &solution,
+    });
+    stats.timed("place", move || place(context, selection.cover(&solution)))
+}
+
+/// Runs the selector.
+fn choose(selection: &Selection<'_>, name: &str, options: &Options, stats: &mut Stats) -> Result<Extraction> {
+    let (problem, usual) = (selection.problem(), extract::Budget::default());
+    let unmet = |infeasible| selection.explain(&infeasible);
+    if options.method() != Some(Method::Munch) {
+        return stats.timed("extract", || options.solve(problem, usual, unmet));
+    }
+    if let Some(extraction) = stats.timed("extract", || selection.largest_first()) {
+        return Ok(extraction);
+    }
+    // Keeping accesses apart is NP-hard, so where the repairs of the tiling run out, only a search can do it.
+    stats.note_exhausted("munch", name);
+    stats.timed("extract", || extract::extract(problem, Method::Greedy, &usual)).map_err(unmet)
+}
+
+fn saturate(
+    context: &Context<'_>,
+    rules: &RuleSet,
+    budget: &Budget,
+    watch: Watch,
+    stats: &mut Stats,
+) -> (Dataflow, Saturation) {
+    let mut flow = stats.timed("build", || Dataflow::new(&context.legal.body, &context.cfg, context));
+    stats.egraph.built_nodes = flow.graph.ids();
+    let saturation =
+        stats.timed("saturate", || egraph::saturate(&mut flow, &context.cfg, rules, Purpose::Compile, budget, watch));
+    (flow, saturation)
+}
+
+fn combine(context: &Context<'_>, name: &str, rules: &RuleSet, order: Order, stats: &mut Stats) -> Dataflow {
+    let (body, cfg) = (&context.legal.body, &context.cfg);
+    let flow = stats.timed("build", || Dataflow::<Dag>::build(body, cfg, context));
+    stats.egraph.built_nodes = flow.graph.len();
+    let price = &|node: &_, last| price(context.target, node, last);
+    let combiner = Combiner { rules, purpose: Purpose::Compile, order, price };
+    let (flow, report) = stats.timed("combine", || combiner.rewrite(body, cfg, flow));
+    stats.note_combination(name, rules, &report);
+    flow
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Source;
+
+    /// A load with a narrow user and a widened one is read once, and the code is no longer, whichever rule comes first.
+    #[test]
+    fn the_order_of_the_rules_does_not_matter() {
+        let module = Module::parse(&Source::new("memory.ll", include_str!("../../tests/select/memory.ll"))).unwrap();
+        let (target, standard) = (Target::named("x86-64").unwrap(), RuleSet::standard());
+        let mut rules: Vec<_> = standard.rules.values().cloned().collect();
+        for stride in [1, 7, 101, 997] {
+            rules = (0..stride).flat_map(|start| rules.iter().skip(start).step_by(stride)).rev().cloned().collect();
+            let mut shuffled = RuleSet::default();
+            rules.iter().for_each(|rule| shuffled.insert(rule.clone()).unwrap());
+            let (assembly, _) = module.compile(&target, &Options::with_rules(shuffled)).unwrap();
+            let flip = assembly.split("flip:").nth(1).and_then(|rest| rest.split("\t.cfi_endproc").next()).unwrap();
+            assert_eq!(flip.matches("latch(%rip),").count(), 1, "{flip}");
+            assert_eq!(
+                flip.lines().filter(|line| line.starts_with('\t') && !line.starts_with("\t.")).count(),
+                5,
+                "{flip}"
+            );
+        }
+    }
+}

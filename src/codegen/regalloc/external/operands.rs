@@ -1,0 +1,218 @@
+//! Presents scheduled code to regalloc2.
+
+use regalloc2::{
+    InstRange, MachineEnv, Operand, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, RegClass, VReg,
+};
+
+use crate::codegen::isel::{Action, Arg, Context, InstId};
+use crate::codegen::schedule::Code;
+use crate::ir::Reg;
+use crate::support::arena::Key;
+use crate::support::diagnostic::{Error, Result};
+use crate::target::{BankId, Target};
+
+const CLASSES: [RegClass; 3] = [RegClass::Int, RegClass::Float, RegClass::Vector];
+
+fn physical(target: &Target, register: Reg) -> PReg {
+    let bank = target.registers[register].bank;
+    PReg::new(register.index() - target.banks[bank].registers[0].index(), CLASSES[bank.index()])
+}
+
+pub(super) fn register_of(target: &Target, preg: PReg) -> Reg {
+    target.banks[BankId::new(preg.class() as usize)].registers[preg.hw_enc()]
+}
+
+#[derive(Default)]
+struct Block {
+    insts: (usize, usize),
+    successors: Vec<regalloc2::Block>,
+    predecessors: Vec<regalloc2::Block>,
+    params: Vec<VReg>,
+    args: Vec<VReg>,
+    is_cold: bool,
+}
+
+/// Its blocks are in reverse postorder.
+pub(super) struct Function {
+    pub machine: MachineEnv,
+    pub insts: Vec<InstId>,
+    /// The size of regalloc2's unit of spill space.
+    pub slot_bytes: u32,
+    slots_for_class: [usize; 3],
+    blocks: Vec<Block>,
+    /// For each instruction: where its operands end, what it clobbers, and whether it branches or leaves.
+    details: Vec<(usize, PRegSet, Option<bool>)>,
+    operands: Vec<Operand>,
+    vregs: usize,
+}
+
+impl Function {
+    pub fn new(context: &Context<'_>, code: &Code) -> Result<Self> {
+        let (target, cfg) = (context.target, &context.cfg);
+        let slot_bytes = target.banks.values().map(|bank| bank.bytes).min().unwrap_or(1);
+        let mut function = Self {
+            machine: machine(context),
+            insts: Vec::new(),
+            slot_bytes,
+            slots_for_class: std::array::from_fn(|class| {
+                target.banks.values().nth(class).map_or(1, |bank| (bank.bytes / slot_bytes) as usize)
+            }),
+            blocks: Vec::new(),
+            details: Vec::new(),
+            operands: Vec::new(),
+            vregs: code.insts.len(),
+        };
+        // Temporaries are numbered after the instructions.
+        if code.insts.len() > VReg::MAX / 2 {
+            return Err(Error::new(format!("it has more than {} instructions", VReg::MAX / 2)));
+        }
+        let volatile = function.machine.preferred_regs_by_class.into_iter().flatten().collect();
+        let numbered =
+            |blocks: &[_]| blocks.iter().map(|&block| regalloc2::Block::new(cfg.rank(block) as usize)).collect();
+        for &block in &cfg.order {
+            let start = function.insts.len();
+            code.blocks[block].iter().for_each(|&id| function.add(target, code, id, volatile));
+            function.details.last_mut().expect("a block has a terminator").2 = Some(cfg.successors[block].is_empty());
+            let terminator = &code.insts[function.insts[function.insts.len() - 1]];
+            let args = terminator.operands().filter(|_| terminator.action == Action::Jump);
+            function.blocks.push(Block {
+                insts: (start, function.insts.len()),
+                successors: numbered(&cfg.successors[block]),
+                predecessors: numbered(&cfg.predecessors[block]),
+                params: code.phis[block].iter().map(|&phi| virtual_register(code, phi)).collect(),
+                args: args.map(|arg| virtual_register(code, arg)).collect(),
+                is_cold: context.frequency(block) < 0.01,
+            });
+        }
+        Ok(function)
+    }
+
+    fn add(&mut self, target: &Target, code: &Code, id: InstId, volatile: PRegSet) {
+        let (inst, start) = (&code.insts[id], self.operands.len());
+        let instruction = inst.described(target);
+        let mut tied = None;
+        for (field, arg) in inst.args.iter().enumerate().filter(|_| inst.action != Action::Jump) {
+            let is_tied = instruction.is_some_and(|instruction| instruction.tied == Some(field));
+            let is_late = !is_tied && instruction.is_some_and(|instruction| instruction.is_early);
+            tied = tied.or(is_tied.then_some(self.operands.len() - start));
+            self.operands.push(match *arg {
+                Arg::Fixed(value, register) => {
+                    Operand::reg_fixed_use(virtual_register(code, value), physical(target, register))
+                }
+                Arg::Value(value) if is_late => Operand::reg_use_at_end(virtual_register(code, value)),
+                Arg::Value(value) => Operand::reg_use(virtual_register(code, value)),
+                _ => continue,
+            });
+        }
+        let mut clobbers = PRegSet::empty();
+        if let Some(instruction) = instruction {
+            clobbers = instruction.clobbers.iter().map(|&register| physical(target, register)).collect();
+            clobbers.union_from(if instruction.calls { volatile } else { PRegSet::empty() });
+        }
+        let mut fixed = |register| {
+            clobbers.remove(physical(target, register));
+            OperandConstraint::FixedReg(physical(target, register))
+        };
+        let define = |value, constraint| {
+            Operand::new(virtual_register(code, value), constraint, OperandKind::Def, OperandPos::Late)
+        };
+        if inst.bank.is_some() {
+            let constraint = instruction.and_then(|instruction| instruction.fixed_out).map(&mut fixed);
+            self.operands
+                .push(define(id, constraint.or(tied.map(OperandConstraint::Reuse)).unwrap_or(OperandConstraint::Reg)));
+        }
+        for bank in instruction.iter().flat_map(|instruction| &instruction.temps) {
+            self.operands.push(Operand::reg_temp(VReg::new(self.vregs, CLASSES[bank.index()])));
+            self.vregs += 1;
+        }
+        self.operands.extend(inst.extra_results.iter().map(|&(result, register)| define(result, fixed(register))));
+        self.insts.push(id);
+        self.details.push((self.operands.len(), clobbers, None));
+    }
+}
+
+fn virtual_register(code: &Code, value: InstId) -> VReg {
+    VReg::new(value.index(), CLASSES[code.insts[value].bank.expect("a value in a register has a bank").index()])
+}
+
+/// Preserved registers come last, since each costs a save and a restore.
+fn machine(context: &Context<'_>) -> MachineEnv {
+    let (target, stack) = (context.target, &context.target.stack);
+    let (mut volatile, mut preserved) = ([PRegSet::empty(); 3], [PRegSet::empty(); 3]);
+    for bank in target.banks.keys() {
+        for register in context.allocatable(bank) {
+            let sets = if stack.preserved.contains(&register) { &mut preserved } else { &mut volatile };
+            sets[bank.index()].add(physical(target, register));
+        }
+    }
+    MachineEnv {
+        preferred_regs_by_class: volatile,
+        non_preferred_regs_by_class: preserved,
+        scratch_by_class: [None; 3],
+        fixed_stack_slots: Vec::new(),
+    }
+}
+
+impl regalloc2::Function for Function {
+    fn num_insts(&self) -> usize {
+        self.insts.len()
+    }
+
+    fn num_blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn entry_block(&self) -> regalloc2::Block {
+        regalloc2::Block::new(0)
+    }
+
+    fn block_insns(&self, block: regalloc2::Block) -> InstRange {
+        let (start, end) = self.blocks[block.index()].insts;
+        InstRange::new(regalloc2::Inst::new(start), regalloc2::Inst::new(end))
+    }
+
+    fn block_succs(&self, block: regalloc2::Block) -> &[regalloc2::Block] {
+        &self.blocks[block.index()].successors
+    }
+
+    fn block_preds(&self, block: regalloc2::Block) -> &[regalloc2::Block] {
+        &self.blocks[block.index()].predecessors
+    }
+
+    fn block_params(&self, block: regalloc2::Block) -> &[VReg] {
+        &self.blocks[block.index()].params
+    }
+
+    fn is_ret(&self, inst: regalloc2::Inst) -> bool {
+        self.details[inst.index()].2 == Some(true)
+    }
+
+    fn is_branch(&self, inst: regalloc2::Inst) -> bool {
+        self.details[inst.index()].2 == Some(false)
+    }
+
+    fn branch_blockparams(&self, block: regalloc2::Block, _: regalloc2::Inst, _: usize) -> &[VReg] {
+        &self.blocks[block.index()].args
+    }
+
+    fn inst_operands(&self, inst: regalloc2::Inst) -> &[Operand] {
+        let start = inst.index().checked_sub(1).map_or(0, |before| self.details[before].0);
+        &self.operands[start..self.details[inst.index()].0]
+    }
+
+    fn inst_clobbers(&self, inst: regalloc2::Inst) -> PRegSet {
+        self.details[inst.index()].1
+    }
+
+    fn num_vregs(&self) -> usize {
+        self.vregs
+    }
+
+    fn spillslot_size(&self, class: RegClass) -> usize {
+        self.slots_for_class[class as usize]
+    }
+
+    fn is_block_cold(&self, block: regalloc2::Block) -> bool {
+        self.blocks[block.index()].is_cold
+    }
+}

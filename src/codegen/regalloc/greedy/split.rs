@@ -1,0 +1,255 @@
+//! Splits a piece into the part that is best kept in one register, and the rest.
+//!
+//! The piece is a graph. Its nodes are its uses and the bundles of edges that it crosses, and its links are the
+//! stretches of a block between them. A use outside the register costs a load or a store, and so does a link whose ends
+//! differ or on which the register is not to be had. The best part is a minimum cut.
+
+use super::assign::Assignment;
+use super::cut::Cut;
+use super::lifetimes::{Hint, Partner, Point, STEP, Segment};
+use super::pieces::{Piece, PieceId, by_step, spill_cost};
+use crate::ir::cfg::Cfg;
+use crate::ir::{Block, Reg};
+use crate::support::arena::{Arena, Key, Map};
+
+/// How many registers get an exact cut, of those that look best.
+const TRIED: usize = 3;
+/// A spill where there is no frame would force a frame on the whole function.
+const FRAMELESS: f32 = 4.0;
+
+/// With no critical edges, the edges of a bundle all leave one block or all enter one.
+pub(super) fn bundles(cfg: &Cfg) -> Arena<Block, (u32, u32)> {
+    let entering = |block: Block| match cfg.predecessors[block][..] {
+        [only] => 2 * only.index() as u32 + 1,
+        _ => 2 * block.index() as u32,
+    };
+    let leaving = |block: Block| match cfg.successors[block][..] {
+        [only] => entering(only),
+        _ => 2 * block.index() as u32 + 1,
+    };
+    cfg.successors.keys().map(|block| (entering(block), leaving(block))).collect()
+}
+
+/// A stretch that is in the register if its node is: a use, or the first or last step of a block.
+struct Stop {
+    node: u32,
+    start: Point,
+    end: Point,
+    /// What it costs to have it outside the register.
+    cost: f32,
+    /// If the piece is live from here to the next stop, what it costs to leave the register there and to enter it.
+    link: Option<(f32, f32)>,
+}
+
+struct Graph {
+    /// In order.
+    stops: Vec<Stop>,
+    nodes: usize,
+}
+
+impl Assignment<'_> {
+    /// Returns whether some part of the piece gains from a register.
+    pub fn split(&mut self, id: PieceId) -> bool {
+        let piece = &self.pieces[id];
+        let graph = self.graph(piece);
+        let mut cut = Cut::default();
+        let mut options: Vec<(f32, Reg, Vec<_>)> = Vec::new();
+        for &register in self.candidates(piece) {
+            let obstacles = self.obstacles(piece, &graph, register, &mut cut.work);
+            graph.weigh(&obstacles, &mut cut, false);
+            self.add_hints(piece, &graph, register, &mut cut);
+            let hope = cut.bias.iter().filter(|&&bias| bias > 0.0).sum::<f32>() - self.toll(register);
+            cut.work += graph.stops.len() + obstacles.len();
+            if hope > 0.0 && !options.iter().any(|option| option.0 == hope && option.2 == obstacles) {
+                options.push((hope, register, obstacles));
+            }
+        }
+        options.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.2.len().cmp(&b.2.len())));
+        let (mut best, mut best_gain) = (None, 0.01);
+        for (hope, register, obstacles) in options.into_iter().take(TRIED) {
+            if hope > best_gain {
+                graph.weigh(&obstacles, &mut cut, true);
+                self.add_hints(piece, &graph, register, &mut cut);
+                let gain = cut.solve() - self.toll(register);
+                if gain > best_gain {
+                    (best, best_gain) = (Some((register, graph.region(&obstacles, &cut))), gain);
+                }
+            }
+        }
+        self.fuel = self.fuel.saturating_sub(cut.work);
+        let Some((register, region)) = best else { return false };
+        self.divide(id, register, &region);
+        true
+    }
+
+    fn divide(&mut self, id: PieceId, register: Reg, region: &[(Point, Point)]) {
+        let lifetimes = self.lifetimes;
+        let rest = &mut self.pieces[id];
+        let old_weight = rest.weight;
+        rest.splits += 1;
+        let mut part = rest.carve(region);
+        for point in
+            region.iter().flat_map(|range| [range.0, range.1]).filter(|&point| point > 0 && point < lifetimes.end())
+        {
+            let (weight, is_within_block) =
+                (lifetimes.price_at(point), lifetimes.block_at(point) == lifetimes.block_at(point - 1));
+            for (inner, outer) in [(point, point - 1), (point - 1, point)] {
+                if let (Some(&inside), Some(&outside)) = (part.segment_at(inner), rest.segment_at(outer))
+                    && inside.value == outside.value
+                    && is_within_block
+                {
+                    part.life.hints.push(Hint { point: inner, partner: Partner::Value(inside.value, outer), weight });
+                    rest.life.hints.push(Hint { point: outer, partner: Partner::Value(inside.value, inner), weight });
+                }
+            }
+        }
+        let (web, part) = (part.web, self.pieces.push(part));
+        self.webs.webs[web].pieces.push(part);
+        self.weigh(id);
+        self.weigh(part);
+        self.pieces[part].weight = self.pieces[part].weight.max(old_weight);
+        self.assign(part, register);
+        self.enqueue(id);
+    }
+
+    fn graph(&self, piece: &Piece) -> Graph {
+        let (lifetimes, cfg) = (self.lifetimes, &self.context.cfg);
+        let is_constant = self.webs.webs[piece.web].is_constant;
+        let mut graph = Graph { stops: Vec::new(), nodes: 0 };
+        let mut bundle_nodes = Map::default();
+        let mut uses = by_step(&piece.life.uses).peekable();
+        // A run is a stretch of one block with no gap of a whole step in it.
+        let mut runs: Vec<(Point, Point, crate::codegen::isel::InstId)> = Vec::new();
+        for segment in &piece.life.segments {
+            let mut start = segment.start - segment.start % STEP;
+            while start < segment.end {
+                let end = lifetimes.spans[lifetimes.block_at(start)].1.min(segment.end);
+                match runs.last_mut() {
+                    Some(run) if run.1 > start => run.1 = end,
+                    _ => runs.push((start, end, segment.value)),
+                }
+                start = end;
+            }
+        }
+        for (start, end, value) in runs {
+            let block = lifetimes.block_at(start);
+            let (span, price, (entering, leaving)) =
+                (lifetimes.spans[block], lifetimes.prices[block], self.bundles[block]);
+            let frameless = if is_constant || cfg.dominates(self.frame_start, block) { 0.0 } else { FRAMELESS * price };
+            // A value is stored just once, where it is defined, if that is cheaper.
+            let store =
+                if is_constant { 0.0 } else { 0.8 * price.min(lifetimes.price_at(lifetimes.definitions[value])) };
+            let link = Some((store, if is_constant { 0.8 * price } else { price }));
+            let mut stop = |bundle: Option<u32>, start: Point, cost: f32| {
+                let node = bundle
+                    .map_or(graph.nodes as u32, |bundle| *bundle_nodes.entry(bundle).or_insert(graph.nodes as u32));
+                graph.nodes = graph.nodes.max(node as usize + 1);
+                graph.stops.push(Stop { node, start, end: start + STEP, cost: cost + frameless, link });
+            };
+            if start == span.0 {
+                stop(Some(entering), start, 0.0);
+            }
+            let mut last_cost = 0.0;
+            while let Some(used) = uses.next_if(|uses| uses[0].step < end) {
+                let cost = spill_cost(used, is_constant) * price;
+                if end == span.1 && used[0].step + STEP == end {
+                    last_cost = cost
+                } else {
+                    stop(None, used[0].step, cost)
+                }
+            }
+            if end == span.1 {
+                stop(Some(leaving), end - STEP, last_cost);
+            }
+            graph.stops.last_mut().into_iter().for_each(|last| last.link = None);
+        }
+        graph
+    }
+
+    /// Where the piece cannot have the register, in order: it is reserved, or a piece that is no lighter has it.
+    /// One obstacle between two stops is as bad as many, so the others are not looked for.
+    fn obstacles(&self, piece: &Piece, graph: &Graph, register: Reg, work: &mut usize) -> Vec<(Point, Point)> {
+        let mut obstacles: Vec<(Point, Point)> = Vec::new();
+        for segment in &piece.life.segments {
+            let mut next = segment.start;
+            while next < segment.end {
+                let mut owners =
+                    self.matrix.owners(register, &Segment { start: next, ..*segment }).inspect(|_| *work += 1);
+                let Some((_, start, end)) = owners.find(|&(owner, ..)| self.pieces[owner].weight >= piece.weight)
+                else {
+                    break;
+                };
+                obstacles.push((start, end));
+                next = graph.next_stop(end);
+            }
+            next = segment.start;
+            while let Some(point) =
+                (next < segment.end).then(|| self.matrix.first_reserved(register, segment, next)).flatten()
+            {
+                (next, *work) = (graph.next_stop(point + 1), *work + 1);
+                match obstacles.last_mut() {
+                    Some(last) if last.1 == point => last.1 = point + 1,
+                    _ => obstacles.push((point, point + 1)),
+                }
+            }
+        }
+        obstacles.sort();
+        obstacles
+    }
+
+    /// A use gains more from the register that it would otherwise be copied to or from.
+    fn add_hints(&self, piece: &Piece, graph: &Graph, register: Reg, cut: &mut Cut) {
+        for hint in piece.life.hints.iter().filter(|hint| matches!(hint.partner, Partner::Register(_))) {
+            let stop = graph.stops.get(graph.stops.partition_point(|stop| stop.end <= hint.point));
+            if let Some(stop) = stop.filter(|stop| stop.start <= hint.point) {
+                let is_saved = matches!(hint.partner, Partner::Register(wanted) if wanted == register);
+                cut.bias[stop.node as usize] += hint.weight * if is_saved { 0.3 } else { -0.3 };
+            }
+        }
+    }
+}
+
+/// Says whether ranges, asked for in order, meet an obstacle.
+fn scanner(mut obstacles: &[(Point, Point)]) -> impl FnMut(Point, Point) -> bool {
+    move |start, end| {
+        obstacles = &obstacles[obstacles.iter().take_while(|obstacle| obstacle.1 <= start).count()..];
+        start < end && obstacles.first().is_some_and(|obstacle| obstacle.0 < end)
+    }
+}
+
+impl Graph {
+    /// Where an obstacle that ends at `end` no longer hides others: there, or at the next stop if it ends between two.
+    fn next_stop(&self, end: Point) -> Point {
+        self.stops.get(self.stops.partition_point(|stop| stop.end < end)).map_or(Point::MAX, |stop| stop.start.max(end))
+    }
+
+    fn weigh(&self, obstacles: &[(Point, Point)], cut: &mut Cut, with_links: bool) {
+        cut.reset(self.nodes);
+        let mut is_blocked = scanner(obstacles);
+        for (index, stop) in self.stops.iter().enumerate() {
+            cut.bias[stop.node as usize] +=
+                if is_blocked(stop.start, stop.end) { f32::NEG_INFINITY } else { stop.cost };
+            let Some(((leave, enter), next)) = stop.link.zip(self.stops.get(index + 1)) else { continue };
+            if is_blocked(stop.end, next.start) {
+                cut.bias[stop.node as usize] -= leave;
+                cut.bias[next.node as usize] -= enter;
+            } else if with_links && stop.node != next.node {
+                cut.link(stop.node, next.node, leave, enter);
+            }
+        }
+    }
+
+    fn region(&self, obstacles: &[(Point, Point)], cut: &Cut) -> Vec<(Point, Point)> {
+        let mut is_blocked = scanner(obstacles);
+        let mut region: Vec<(Point, Point)> = Vec::new();
+        for (index, stop) in self.stops.iter().enumerate().filter(|(_, stop)| cut.is_in(stop.node)) {
+            let next = self.stops.get(index + 1).filter(|next| stop.link.is_some() && cut.is_in(next.node));
+            let end = next.filter(|next| !is_blocked(stop.end, next.start)).map_or(stop.end, |next| next.start);
+            match region.last_mut() {
+                Some(last) if last.1 == stop.start => last.1 = end,
+                _ => region.push((stop.start, end)),
+            }
+        }
+        region
+    }
+}

@@ -1,0 +1,130 @@
+//! How terms and classes are written in an explanation: by the input's names, and else as the rule language has them.
+
+use crate::driver::observer::Turn;
+use crate::ir::{Constant, Module, Value};
+use crate::research::derivation::History;
+use crate::rewrite::egraph::{Change, Graph};
+use crate::rewrite::node::{Address, Id, Kind, Node, Terms, Ty};
+use crate::rewrite::rules::{Binding, Match, Pattern, RuleSet};
+use crate::support::arena::{Arena, Key, Map};
+
+/// Deeper parts of a term are written as their classes.
+const DEPTH: usize = 4;
+
+pub(super) struct Notation<'a> {
+    module: &'a Module,
+    pub graph: &'a Graph,
+    pub history: &'a History<'a>,
+    values: Arena<Value, String>,
+    /// The first value of the input that each term is.
+    inputs: Map<Id, Value>,
+}
+
+pub(super) fn listed(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().collect::<Vec<_>>().join(", ")
+}
+
+pub(super) fn address(values: &Arena<Value, String>, address: Address) -> String {
+    match address {
+        Address::Symbol(value, _) | Address::Slot(value) => values[value].clone(),
+        Address::Table(jump) => format!("table{}", jump.index()),
+        Address::Arguments(area) => format!("{area:?} arguments").to_lowercase(),
+    }
+}
+
+impl<'a> Notation<'a> {
+    pub fn new(module: &'a Module, turn: &Turn<'a>, history: &'a History<'a>) -> Self {
+        let listed = turn.body.params.iter().chain(turn.body.blocks.values().flat_map(|block| &block.insts));
+        let inputs = listed.rev().filter_map(|&value| Some((turn.flow.built(value)?, value))).collect();
+        Self { module, graph: &turn.flow.graph, history, values: module.labels(turn.body).0, inputs }
+    }
+
+    /// A node without its operands.
+    pub fn head(&self, node: &Node) -> String {
+        match node.kind {
+            Kind::Op(op) => {
+                let flags = node.flags.iter_names().map(|(name, _)| format!(".{}", name.to_lowercase()));
+                format!("{}{}", op.name(), flags.collect::<String>())
+            }
+            Kind::Constant(_) => {
+                let bits = Constant::Bits(node.as_constant().unwrap_or_default());
+                self.module.constant_text(&Ty::scalar(node.ty.scalar).to_type(), &bits)
+            }
+            Kind::Poison => "poison".into(),
+            Kind::Vector => "vector".into(),
+            Kind::Leaf => node.anchor.map_or("void".into(), |value| self.values[value].clone()),
+            Kind::Address(own) => address(&self.values, own),
+        }
+    }
+
+    /// The name that a term has without being written out.
+    fn name(&self, term: Id) -> Option<String> {
+        let node = self.graph.original(term);
+        if node.args.is_empty() {
+            Some(self.head(node))
+        } else {
+            self.inputs.get(&term).map(|&value| self.values[value].clone())
+        }
+    }
+
+    pub fn class(&self, class: Id) -> String {
+        let named = self.history.members(class).iter().find_map(|&term| self.name(term));
+        named.unwrap_or_else(|| format!("e{}", self.graph.find(class)))
+    }
+
+    fn term(&self, term: Id, depth: usize) -> String {
+        self.name(term).unwrap_or_else(|| if depth == 0 { self.class(term) } else { self.written_out(term, depth) })
+    }
+
+    fn written_out(&self, term: Id, depth: usize) -> String {
+        let head = self.head(self.graph.original(term));
+        match self.history.operands(term) {
+            [] => head,
+            operands => format!("{head}({})", listed(operands.iter().map(|&operand| self.term(operand, depth - 1)))),
+        }
+    }
+
+    /// A member of a class, with its operands' classes.
+    pub fn node(&self, node: &Node) -> String {
+        match node.args[..] {
+            [] => self.head(node),
+            _ => format!("{}({})", self.head(node), listed(node.args.iter().map(|&arg| self.class(arg)))),
+        }
+    }
+
+    /// What a pattern matched.
+    pub fn instance(&self, pattern: &Pattern, found: &Match) -> String {
+        let bindings = pattern.bindings(self.graph, found);
+        self.bound(&bindings, 0, &|index| self.class(bindings[index].class))
+    }
+
+    fn bound(&self, bindings: &[Binding<'_>], index: usize, leaf: &dyn Fn(usize) -> String) -> String {
+        let Some(node) = bindings[index].node.filter(|_| bindings[index].term.op().is_some()) else {
+            return leaf(index);
+        };
+        let operands = (0..bindings.len()).filter(|&operand| bindings[operand].parent == Some(index));
+        format!("{}({})", self.head(node), listed(operands.map(|operand| self.bound(bindings, operand, leaf))))
+    }
+
+    /// A step of the log that changed the graph, in the form of a rule.
+    pub fn step(&self, rules: &RuleSet, index: usize) -> String {
+        let (step, link) = (&self.history.log.steps[index], &self.history.links[&index]);
+        let arrow = if step.change == Change::Merged { "<=>" } else { "=>" };
+        let Some((rule, found)) = &step.rule else {
+            return format!(
+                "(folding) {} {arrow} {}",
+                self.written_out(link.matched[0], DEPTH),
+                self.term(link.result, DEPTH)
+            );
+        };
+        let rule = &rules.rules[*rule];
+        let before =
+            self.bound(&rule.pattern.bindings(self.graph, found), 0, &|index| self.term(link.matched[index], DEPTH));
+        let after = if rule.result.op().is_some() {
+            self.written_out(link.result, DEPTH)
+        } else {
+            self.term(link.result, DEPTH)
+        };
+        format!("{}: {before} {arrow} {after}", rule.name)
+    }
+}

@@ -1,0 +1,53 @@
+//! The tools for studying rules: `explain`, the rule bench, the search for cycles among rules, and experiments.
+
+mod derivation;
+pub(crate) mod experiment;
+mod explain;
+mod rule_bench;
+pub(crate) mod rule_cycles;
+
+pub(crate) use explain::{Question, explain};
+pub(crate) use rule_bench::{Bench, Comparison};
+
+use crate::codegen::attributes::Unit;
+use crate::codegen::prepare::prepare;
+use crate::driver::observer::Watcher;
+use crate::driver::{Options, Stats};
+use crate::ir::{GlobalId, Module};
+use crate::rewrite::rules::Purpose;
+use crate::support::diagnostic::Result;
+use crate::target::Target;
+use crate::{codegen, opt};
+
+/// A module, ready for one of the two commands.
+pub(crate) struct Subject<'a> {
+    input: &'a Module,
+    /// Without one, the command is `opt`.
+    unit: Option<Unit<'a>>,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(module: &'a Module, target: Option<&'a Target>) -> Result<Self> {
+        Ok(Self { input: module, unit: target.map(|target| prepare(module, target)).transpose()? })
+    }
+
+    fn module(&self) -> &Module {
+        self.unit.as_ref().map_or(self.input, |unit| &unit.module)
+    }
+
+    fn purpose(&self) -> Purpose {
+        if self.unit.is_some() { Purpose::Compile } else { Purpose::Opt }
+    }
+
+    /// Takes one function through the command, and returns the cost of the result.
+    fn run(&self, id: GlobalId, options: &Options, stats: &mut Stats, watcher: &mut dyn Watcher) -> Result<f64> {
+        let module = self.module();
+        match &self.unit {
+            Some(unit) => codegen::function(unit, id, options, stats, watcher).map(|_| stats.extraction.cost),
+            None => {
+                let body = opt::function(module, id, options, stats, watcher)?;
+                Ok(opt::body_cost(module, &body, options.cost_model.as_deref()))
+            }
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! The e-graph: egg's, with facts for each class and one-way edges between classes.
+
+use egg::DidMerge;
+use smallvec::SmallVec;
+
+use crate::ir::Op;
+use crate::rewrite::analysis::Facts;
+use crate::rewrite::dataflow::Store;
+use crate::rewrite::node::{Id, Kind, Node, Terms, Ty, constant_lanes};
+
+impl egg::Language for Node {
+    // Rules have an index of their own. egg rebuilds its index on this each round, so it is kept coarse.
+    type Discriminant = ();
+
+    fn discriminant(&self) {}
+
+    fn matches(&self, _: &Self) -> bool {
+        true
+    }
+
+    fn children(&self) -> &[Id] {
+        &self.args
+    }
+
+    fn children_mut(&mut self) -> &mut [Id] {
+        &mut self.args
+    }
+}
+
+#[derive(Debug)]
+struct Class {
+    facts: Facts,
+    /// How often its users have been told of better facts or a smaller size. A range in a cycle could shrink by one for
+    /// ever, and each merge in a long chain would shrink all that follows it.
+    lessons: u8,
+    /// The operations in the smallest tree that the class holds.
+    size: u32,
+    refinements: SmallVec<[Id; 2]>,
+    /// The classes that this one refines.
+    coarser: SmallVec<[Id; 2]>,
+}
+
+const MOST_LESSONS: u8 = 16;
+
+#[derive(Debug, Default)]
+struct Analysis {
+    /// The classes that are new, or have gained a member, a fact or a refinement.
+    changed: Vec<Id>,
+}
+
+impl egg::Analysis<Node> for Analysis {
+    type Data = Class;
+
+    fn make(egraph: &mut egg::EGraph<Node, Self>, node: &Node, _: Id) -> Class {
+        let args: SmallVec<[&Facts; 4]> = node.args.iter().map(|&arg| &egraph[arg].data.facts).collect();
+        let (facts, size) = (Facts::of(node, &args), tree_size(egraph, node));
+        Class { facts, lessons: 0, size, refinements: SmallVec::new(), coarser: SmallVec::new() }
+    }
+
+    fn merge(&mut self, kept: &mut Class, gone: Class) -> DidMerge {
+        let may_learn = kept.lessons < MOST_LESSONS || gone.facts.constant().is_some();
+        let DidMerge(has_shrunk, was_larger) = egg::merge_min(&mut kept.size, gone.size);
+        let learnt = may_learn && (kept.facts.learn(&gone.facts) | has_shrunk);
+        kept.lessons = kept.lessons.saturating_add(learnt.into());
+        kept.refinements.extend(gone.refinements);
+        kept.coarser.extend(gone.coarser);
+        DidMerge(learnt, was_larger || kept.facts != gone.facts)
+    }
+
+    fn modify(egraph: &mut egg::EGraph<Node, Self>, class: Id) {
+        egraph.analysis.changed.push(class);
+    }
+}
+
+fn tree_size(egraph: &egg::EGraph<Node, Analysis>, node: &Node) -> u32 {
+    let own = u32::from(matches!(node.kind, Kind::Op(_)));
+    node.args.iter().fold(own, |size, &arg| size.saturating_add(egraph[arg].data.size))
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Graph {
+    egraph: egg::EGraph<Node, Analysis>,
+    has_merged: bool,
+}
+
+impl Graph {
+    /// Every [`Id`] is below this. It is also the number of nodes that were ever added.
+    pub fn ids(&self) -> usize {
+        self.egraph.nodes().len()
+    }
+
+    /// The node that an [`Id`] was made for, with its operands as they were named then.
+    pub fn original(&self, id: Id) -> &Node {
+        self.egraph.id_to_node(id)
+    }
+
+    /// Each class by its one name, the oldest first.
+    pub fn classes(&self) -> impl Iterator<Item = Id> + '_ {
+        (0..self.ids()).map(Id::from).filter(|&class| self.find(class) == class)
+    }
+
+    /// The other classes that directly refine one, each once, in the order in which they came to.
+    pub fn finer(&self, class: Id) -> SmallVec<[Id; 4]> {
+        let mut distinct = SmallVec::new();
+        for finer in self.refinements(class).iter().map(|&finer| self.find(finer)) {
+            if finer != self.find(class) && !distinct.contains(&finer) {
+                distinct.push(finer);
+            }
+        }
+        distinct
+    }
+
+    /// The class of a node, if the graph has it.
+    pub fn lookup(&self, node: Node) -> Option<Id> {
+        self.egraph.lookup(self.normalized(node))
+    }
+
+    /// Merges two equal classes. Returns whether they were two.
+    pub fn union(&mut self, a: Id, b: Id) -> bool {
+        let merged = self.egraph.union(a, b);
+        self.has_merged |= merged;
+        merged
+    }
+
+    /// Restores congruence, and returns the classes in which a pattern of this depth may match anew.
+    pub fn rebuild(&mut self, depth: usize) -> Vec<Id> {
+        if std::mem::take(&mut self.has_merged) {
+            self.egraph.rebuild();
+        }
+        let mut is_dirty = vec![false; self.ids()];
+        let mut layer = std::mem::take(&mut self.egraph.analysis.changed);
+        for level in 0..=depth {
+            let mut above = Vec::new();
+            while let Some(class) = layer.pop() {
+                if !std::mem::replace(&mut is_dirty[usize::from(self.find(class))], true) && level < depth {
+                    let class = &self.egraph[class];
+                    layer.extend(&class.data.coarser);
+                    above.extend(class.parents());
+                }
+            }
+            layer = above;
+        }
+        (0..self.ids()).filter(|&class| is_dirty[class]).map(Id::from).collect()
+    }
+
+    /// Merges a class with those that hold one of its members with the operands the other way round.
+    pub fn merge_commuted(&mut self, class: Id) {
+        let is_reversed = |node: &&Node| self.is_reversed(node);
+        let reversed: SmallVec<[Node; 1]> = self.nodes(class).iter().filter(is_reversed).cloned().collect();
+        for twin in reversed.into_iter().filter_map(|node| self.lookup(node)).collect::<SmallVec<[Id; 2]>>() {
+            self.union(class, twin);
+        }
+    }
+
+    fn is_reversed(&self, node: &Node) -> bool {
+        let rank = |class| (self.facts(class).constant().is_some(), self.find(class));
+        matches!(node.kind, Kind::Op(op) if op.commutes()) && rank(node.args[0]) > rank(node.args[1])
+    }
+
+    /// Gives the operands of a commutative operation one order, so that both spellings are one node.
+    fn normalized(&self, mut node: Node) -> Node {
+        if self.is_reversed(&node) {
+            node.args.swap(0, 1);
+        }
+        node
+    }
+
+    pub fn constant(&mut self, ty: Ty, bits: u128) -> Id {
+        self.add(Node::constant(ty, bits))
+    }
+}
+
+impl Store for Graph {
+    fn refine(&mut self, class: Id, finer: Id) -> bool {
+        let finer = self.find(finer);
+        if self.find(class) == finer || self.refinements(class).iter().any(|&known| self.find(known) == finer) {
+            return false;
+        }
+        self.egraph[class].data.refinements.push(finer);
+        self.egraph[finer].data.coarser.push(class);
+        self.egraph.analysis.changed.push(class);
+        true
+    }
+
+    fn assume(&mut self, class: Id, facts: &Facts) {
+        self.egraph[class].data.facts.learn(facts);
+    }
+}
+
+impl Terms for Graph {
+    fn find(&self, class: Id) -> Id {
+        self.egraph.find(class)
+    }
+
+    fn nodes(&self, class: Id) -> &[Node] {
+        &self.egraph[class].nodes
+    }
+
+    fn facts(&self, class: Id) -> &Facts {
+        &self.egraph[class].data.facts
+    }
+
+    fn refinements(&self, class: Id) -> &[Id] {
+        &self.egraph[class].data.refinements
+    }
+
+    fn has_one_use(&self, _: Id) -> bool {
+        true
+    }
+
+    fn is_roundabout(&self, class: Id, node: &Node, wants_not: bool) -> bool {
+        let class = &self.egraph[class];
+        let is_not =
+            || node.kind == Kind::Op(Op::Xor) && self.facts(node.args[1]).constant() == Some(class.data.facts.all());
+        class.nodes.len() > 1
+            && (class.data.size == 0
+                || node.args.contains(&class.id)
+                || tree_size(&self.egraph, node) > class.data.size.saturating_add((wants_not || !is_not()).into()))
+    }
+
+    fn add(&mut self, node: Node) -> Id {
+        match constant_lanes(self, &node) {
+            Some(lanes) => self.add_lanes(node.ty, &lanes),
+            None => self.egraph.add(self.normalized(node)),
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! The nodes that rules and target patterns match.
+//!
+//! Both engines hold a function's pure part as classes of [`Node`]s behind [`Terms`], so one matcher serves both.
+
+mod fold;
+mod forest;
+mod simplify;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+pub(crate) use egg::Id;
+pub(crate) use fold::{Folded, float_literal, fold, mask, signed};
+pub(crate) use forest::Forest;
+pub(crate) use simplify::{Lanes, constant_lanes, filled_lanes, fold_lanes};
+use smallvec::SmallVec;
+
+use crate::ir::{ArgumentArea, Flags, FloatKind, Op, Type, Value};
+use crate::rewrite::analysis::Facts;
+
+/// The type of a scalar, or of each lane of a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Scalar {
+    /// Up to 128 bits.
+    Int(u8),
+    Float(FloatKind),
+    /// In this address space.
+    Ptr(u8),
+    /// Any other type, or none. No pattern's variable has it.
+    Opaque,
+}
+
+impl Scalar {
+    pub const BOOL: Self = Self::Int(1);
+
+    /// The bits that constants and facts of this type have. All that is known of a pointer fits 64.
+    pub fn bits(self) -> u32 {
+        match self {
+            Self::Int(bits) => bits.into(),
+            Self::Float(kind) => kind.bits(),
+            Self::Ptr(_) | Self::Opaque => 64,
+        }
+    }
+}
+
+impl fmt::Display for Scalar {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(bits) => write!(formatter, "i{bits}"),
+            Self::Float(FloatKind::BFloat) => formatter.write_str("bfloat"),
+            Self::Float(kind) => write!(formatter, "f{}", kind.bits()),
+            Self::Ptr(_) => formatter.write_str("ptr"),
+            Self::Opaque => formatter.write_str("void"),
+        }
+    }
+}
+
+/// A type in four bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Ty {
+    pub scalar: Scalar,
+    /// A scalar has none.
+    pub lanes: u16,
+}
+
+impl Ty {
+    pub const OPAQUE: Self = Self::scalar(Scalar::Opaque);
+
+    pub const fn scalar(scalar: Scalar) -> Self {
+        Self { scalar, lanes: 0 }
+    }
+
+    pub fn of(ty: &Type) -> Self {
+        let scalar = match *ty.scalar() {
+            Type::Int(bits @ ..=128) => Scalar::Int(bits as u8),
+            Type::Float(kind) if kind != FloatKind::PpcFp128 => Scalar::Float(kind),
+            Type::Ptr(space @ ..=255) => Scalar::Ptr(space as u8),
+            _ => return Self::OPAQUE,
+        };
+        match ty {
+            Type::Vector(vector) if vector.scalable || vector.lanes > 1024 => Self::OPAQUE,
+            Type::Vector(vector) => Self { scalar, lanes: vector.lanes as u16 },
+            _ => Self::scalar(scalar),
+        }
+    }
+
+    /// The type that this is [`of`](Self::of), unless it is opaque.
+    pub fn to_type(self) -> Type {
+        let scalar = match self.scalar {
+            Scalar::Int(bits) => Type::Int(bits.into()),
+            Scalar::Float(kind) => Type::Float(kind),
+            Scalar::Ptr(space) => Type::Ptr(space.into()),
+            Scalar::Opaque => Type::Void,
+        };
+        if self.lanes == 0 { scalar } else { Type::vector(scalar, self.lanes.into()) }
+    }
+
+    pub fn bits(self) -> u32 {
+        self.scalar.bits()
+    }
+}
+
+/// An address that the assembler, the linker or the frame's layout settles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Address {
+    /// This constant, a global or a block's address, with how code may reach it.
+    Symbol(Value, Binding),
+    /// The table of this `JumpTable` instruction.
+    Table(Value),
+    /// The memory of this `alloca`.
+    Slot(Value),
+    Arguments(ArgumentArea),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Binding {
+    /// It is in the same linked object as the code, at a fixed distance.
+    Local,
+    /// Another object may define it.
+    Preemptible,
+    /// A thread-local at a distance from the thread pointer that is fixed when the program starts.
+    StaticTls,
+    DynamicTls,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Kind {
+    /// Never a greater-than comparison: those are stated as less-than.
+    Op(Op),
+    /// These bits, in every lane. Two halves keep a node small.
+    Constant([u64; 2]),
+    Poison,
+    /// A constant vector whose lanes differ. Its operands are the lanes.
+    Vector,
+    /// The value that the anchor names, which comes from outside the graph: a parameter, a phi, a call's result.
+    Leaf,
+    Address(Address),
+}
+
+impl Kind {
+    /// One bit of a set of kinds. Several operations share a bit, so such a set only rules matches out.
+    pub fn bit(self) -> u64 {
+        match self {
+            Self::Op(op) => 1 << (op as u32 % 61),
+            Self::Constant(_) | Self::Vector => 1 << 61,
+            Self::Poison => 1 << 62,
+            Self::Leaf | Self::Address(_) => 1 << 63,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Node {
+    pub kind: Kind,
+    pub ty: Ty,
+    pub flags: Flags,
+    /// The instruction that gives a leaf, a load or a `freeze` its identity, or that a division may not run before.
+    /// On any other operation it is an instruction whose attributes or metadata may make more poison than the node.
+    pub anchor: Option<Value>,
+    pub args: SmallVec<[Id; 4]>,
+}
+
+impl Node {
+    pub fn new(kind: Kind, ty: Ty) -> Self {
+        Self { kind, ty, flags: Flags::empty(), anchor: None, args: SmallVec::new() }
+    }
+
+    pub fn constant(ty: Ty, bits: u128) -> Self {
+        let bits = bits & mask(ty.bits());
+        Self::new(Kind::Constant([bits as u64, (bits >> 64) as u64]), ty)
+    }
+
+    /// An operation in its one spelling: greater-than is turned round.
+    pub fn op(op: Op, flags: Flags, ty: Ty, args: impl IntoIterator<Item = Id>) -> Self {
+        let mut node = Self { kind: Kind::Op(op), ty, flags, anchor: None, args: args.into_iter().collect() };
+        if let Some(less) = op.mirrored_less() {
+            node.kind = Kind::Op(less);
+            node.args.swap(0, 1);
+        }
+        node
+    }
+
+    /// The spelling that all nodes have which do the same to the same classes.
+    pub fn canonical(&self, graph: &impl Terms) -> Self {
+        let mut node = Self { args: self.args.iter().map(|&arg| graph.find(arg)).collect(), ..*self };
+        if matches!(node.kind, Kind::Op(op) if op.commutes()) {
+            node.args[..2].sort_unstable();
+        }
+        node
+    }
+
+    pub fn anchored(mut self, anchor: Value) -> Self {
+        self.anchor = Some(anchor);
+        self
+    }
+
+    pub fn as_constant(&self) -> Option<u128> {
+        match self.kind {
+            Kind::Constant([low, high]) => Some(u128::from(high) << 64 | u128::from(low)),
+            _ => None,
+        }
+    }
+}
+
+/// A graph of classes. The members of a class are equal, poison included.
+pub(crate) trait Terms {
+    /// The one name of a class that has several.
+    fn find(&self, class: Id) -> Id;
+    fn nodes(&self, class: Id) -> &[Node];
+    fn facts(&self, class: Id) -> &Facts;
+    /// The classes that may stand for this one, but not it for them.
+    fn refinements(&self, class: Id) -> &[Id];
+    /// Whether a rule's `one_use` guard holds.
+    fn has_one_use(&self, class: Id) -> bool;
+    /// Adds a well-typed node, and returns a class that equals it.
+    fn add(&mut self, node: Node) -> Id;
+
+    /// Whether a member only spells its class in a roundabout way, as `~~x` does `x`. Rules pass over it.
+    /// The opposite of an opposite test is such a member too, except to a pattern that looks for `~x`.
+    fn is_roundabout(&self, _class: Id, _node: &Node, _wants_not: bool) -> bool {
+        false
+    }
+
+    /// The class, then the nearest classes that refine it, directly or not.
+    fn views(&self, class: Id) -> SmallVec<[Id; MAX_VIEWS]> {
+        let mut views: SmallVec<[Id; MAX_VIEWS]> = smallvec::smallvec![self.find(class)];
+        let mut next = 0;
+        while let Some(&view) = views.get(next) {
+            for &finer in self.refinements(view) {
+                let finer = self.find(finer);
+                if views.len() < MAX_VIEWS && !views.contains(&finer) {
+                    views.push(finer);
+                }
+            }
+            next += 1;
+        }
+        views
+    }
+
+    /// The bits of one lane of a constant, or of a constant scalar.
+    fn lane(&self, class: Id, lane: usize) -> Option<u128> {
+        self.facts(class).constant().or_else(|| {
+            let vector = self.nodes(class).iter().find(|node| node.kind == Kind::Vector)?;
+            self.facts(*vector.args.get(lane)?).constant()
+        })
+    }
+
+    /// Adds the constant with these lanes. `None` is a poison lane.
+    fn add_lanes(&mut self, ty: Ty, lanes: &[Option<u128>]) -> Id {
+        let node = |ty, lane: Option<u128>| lane.map_or(Node::new(Kind::Poison, ty), |bits| Node::constant(ty, bits));
+        if lanes.iter().all(|lane| *lane == lanes[0]) {
+            return self.add(node(ty, lanes[0]));
+        }
+        let args = lanes.iter().map(|&lane| self.add(node(Ty::scalar(ty.scalar), lane))).collect();
+        self.add(Node { args, ..Node::new(Kind::Vector, ty) })
+    }
+}
+
+/// How many classes a pattern looks into for one operand. It bounds the matcher's work.
+const MAX_VIEWS: usize = 6;

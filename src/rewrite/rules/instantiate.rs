@@ -1,0 +1,161 @@
+//! What follows a match: guards and computed constants are evaluated, and a rule's result is added to the graph.
+
+use num_bigint::BigUint;
+use smallvec::SmallVec;
+
+use super::matcher::Match;
+use super::pattern::{Fact, Pattern, ScalarVar, Term, TermKind, TypeVars};
+use crate::ir::{Effect, Op, Signature, Value};
+use crate::rewrite::analysis::Facts;
+use crate::rewrite::node::{Folded, Id, Kind, Node, Scalar, Terms, Ty, float_literal, fold, mask, signed};
+
+impl Term {
+    /// The bits of a number that is written out, in a type that holds it.
+    pub fn number(&self, scalar: Scalar) -> Option<u128> {
+        match (&self.kind, scalar) {
+            (&TermKind::Int(value), _) => fitted(value, scalar),
+            (&TermKind::Float(value), Scalar::Float(kind)) => float_literal(value, kind),
+            _ => None,
+        }
+    }
+}
+
+fn fitted(value: i128, scalar: Scalar) -> Option<u128> {
+    let bits = value as u128 & mask(scalar.bits());
+    (bits == value as u128 || signed(bits, scalar.bits()) == value).then_some(bits)
+}
+
+impl Pattern {
+    pub fn type_of(&self, ty: TypeVars, graph: &impl Terms, found: &Match) -> Ty {
+        let lanes = self.program.shapes[ty.shape].map_or(0, |register| graph.facts(found.registers[register]).ty.lanes);
+        Ty { scalar: self.scalar_of(ty.scalar, graph, found), lanes }
+    }
+
+    fn scalar_of(&self, scalar: usize, graph: &impl Terms, found: &Match) -> Scalar {
+        match (self.scalars[scalar], self.program.scalars[scalar]) {
+            (ScalarVar::Fixed(scalar), _) => scalar,
+            (_, Some(register)) => graph.facts(found.registers[register]).ty.scalar,
+            _ => Scalar::Opaque,
+        }
+    }
+
+    /// How many lanes have to be computed apart: one, unless a matched constant's lanes differ.
+    fn distinct_lanes(&self, graph: &impl Terms, found: &Match) -> usize {
+        let constants = (0..self.vars.len()).filter(|&var| self.vars[var].is_constant);
+        let mut facts = constants.map(|var| graph.facts(self.class_of(var, found)));
+        facts.find(|facts| facts.constant().is_none()).map_or(1, |facts| facts.ty.lanes.into())
+    }
+
+    pub(super) fn guards_hold(&self, graph: &impl Terms, found: &Match) -> bool {
+        self.guards.iter().all(|guard| self.holds(guard, graph, found))
+    }
+
+    pub fn holds(&self, guard: &Term, graph: &impl Terms, found: &Match) -> bool {
+        (0..self.distinct_lanes(graph, found)).all(|lane| self.evaluate(guard, graph, found, lane) == Some(1))
+    }
+
+    /// One lane of a constant term, unless that is poison or undefined.
+    pub fn evaluate(&self, term: &Term, graph: &impl Terms, found: &Match, lane: usize) -> Option<u128> {
+        let scalar = self.scalar_of(term.ty.scalar, graph, found);
+        let evaluate = |term| self.evaluate(term, graph, found, lane);
+        match &term.kind {
+            &TermKind::Var(var) => graph.lane(self.class_of(var, found), lane),
+            TermKind::Int(_) | TermKind::Float(_) | TermKind::Poison => term.number(scalar),
+            &TermKind::Width(of) => fitted(self.scalar_of(of, graph, found).bits().into(), scalar),
+            &TermKind::Lanes(shape) => {
+                fitted(self.type_of(TypeVars { shape, ..term.ty }, graph, found).lanes.into(), scalar)
+            }
+            &TermKind::Fact(fact, var) => Some(known(fact, graph, self.class_of(var, found)) & mask(scalar.bits())),
+            TermKind::Reciprocal(args) => {
+                let (divisor, shift, bits) = (evaluate(&args[0])?, evaluate(&args[1])?, scalar.bits());
+                let is_defined = divisor != 0 && shift <= bits.into();
+                let quotient = is_defined.then(|| (BigUint::from(1u8) << (bits + shift as u32)) / divisor)?;
+                u128::try_from(quotient & BigUint::from(mask(bits))).ok()
+            }
+            TermKind::Op(Op::Select, _, args) => evaluate(&args[if evaluate(&args[0])? == 1 { 1 } else { 2 }]),
+            TermKind::Op(op, flags, args) => {
+                let values = args.iter().map(evaluate).collect::<Option<SmallVec<[u128; 3]>>>()?;
+                match fold(*op, *flags, scalar, self.scalar_of(args.last()?.ty.scalar, graph, found), &values) {
+                    Folded::Bits(bits) => Some(bits),
+                    Folded::Poison | Folded::Unknown => None,
+                }
+            }
+        }
+    }
+
+    /// A sound rule adds no undefined behaviour, so its divisions are safe once those that it matched have run. The
+    /// last of them is known if it is the root, or the only one.
+    fn last_division(&self, found: &Match) -> Option<Value> {
+        let is_division = |op: Op| op.effect() == Effect::Traps;
+        let mut divisions = found.anchors.iter().filter(|anchor| is_division(anchor.0)).map(|anchor| anchor.1);
+        let written = self.root.walk().filter(|term| term.op().is_some_and(is_division)).count();
+        let has_root = self.root.op().is_some_and(is_division) && divisions.clone().count() == written;
+        divisions.next().filter(|&first| has_root || divisions.all(|other| other == first))
+    }
+
+    /// Adds `term` to the graph. Nothing comes of it if a constant has no value, if these types make it ill typed, or if
+    /// it has a division that could trap and the match has none whose place that could take.
+    pub fn instantiate(&self, term: &Term, graph: &mut impl Terms, found: &Match) -> Option<Id> {
+        let ty = self.type_of(term.ty, graph, found);
+        match term.kind {
+            _ if term.is_constant => {
+                let count = self.distinct_lanes(graph, found);
+                let lanes = (0..count).map(|lane| self.evaluate(term, graph, found, lane).map(Some));
+                let lanes = lanes.collect::<Option<SmallVec<[_; 1]>>>()?;
+                (count == 1 || count == usize::from(ty.lanes)).then(|| graph.add_lanes(ty, &lanes))
+            }
+            TermKind::Var(var) => Some(self.class_of(var, found)),
+            TermKind::Op(op, flags, ref args) => {
+                let args = args.iter().map(|arg| self.instantiate(arg, graph, found));
+                let args = args.collect::<Option<SmallVec<[Id; 4]>>>()?;
+                let from = graph.facts(args[0]).ty;
+                if from == ty && (op == Op::BitCast || matches!(op.signature(), Signature::Convert(..))) {
+                    return Some(args[0]);
+                }
+                let mut node = Node::op(op, flags, ty, args);
+                if op.effect() == Effect::Traps && may_trap(op, graph.facts(node.args[0]), graph.facts(node.args[1])) {
+                    node.anchor = Some(self.last_division(found)?);
+                }
+                is_well_typed(op, from, ty).then(|| graph.add(node))
+            }
+            _ => Some(graph.add(Node::new(Kind::Poison, ty))),
+        }
+    }
+}
+
+/// Whether a division has undefined behaviour for some operands with these facts.
+pub(crate) fn may_trap(op: Op, dividend: &Facts, divisor: &Facts) -> bool {
+    let could_be_least = !dividend.is_defined() || dividend.sign_bits == 1;
+    let could_overflow = matches!(op, Op::SDiv | Op::SRem) && divisor.zeros == 0 && could_be_least;
+    !divisor.is_defined() || divisor.ones == 0 || could_overflow
+}
+
+/// Checks what inference leaves open. `from` is the type of the first operand.
+pub(crate) fn is_well_typed(op: Op, from: Ty, to: Ty) -> bool {
+    let size = |ty: Ty| ty.bits() * u32::from(ty.lanes.max(1));
+    match op {
+        Op::Trunc | Op::FpTrunc => from.bits() > to.bits(),
+        Op::ZExt | Op::SExt | Op::FpExt => from.bits() < to.bits(),
+        Op::BitCast => size(from) == size(to) && ![from, to].iter().any(|ty| matches!(ty.scalar, Scalar::Ptr(_))),
+        Op::Select => from.lanes == 0 || from.lanes == to.lanes,
+        Op::BSwap => to.bits().is_multiple_of(16),
+        Op::SCmp | Op::UCmp => to.bits() > 1,
+        _ => true,
+    }
+}
+
+fn known(fact: Fact, graph: &impl Terms, class: Id) -> u128 {
+    let facts = graph.facts(class);
+    match fact {
+        Fact::KnownZeros => facts.zeros,
+        Fact::KnownOnes => facts.ones,
+        Fact::SignBits => facts.sign_bits.into(),
+        Fact::UnsignedLeast => facts.unsigned_range().0,
+        Fact::UnsignedMost => facts.unsigned_range().1,
+        Fact::SignedLeast => facts.signed_range().0 as u128,
+        Fact::SignedMost => facts.signed_range().1 as u128,
+        Fact::NeverPoison => facts.never_poison.into(),
+        Fact::NeverUndef => facts.never_undef.into(),
+        Fact::OneUse => graph.has_one_use(class).into(),
+    }
+}

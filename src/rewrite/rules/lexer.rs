@@ -1,0 +1,164 @@
+//! The tokens of rule files and target descriptions, with their `for` loops written out.
+
+use logos::Logos;
+
+use crate::support::diagnostic::{Result, Source, Span};
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+#[logos(skip r"\s+")]
+#[logos(skip(r"#[^\r\n]*", allow_greedy = true))]
+pub(crate) enum TokenKind {
+    #[regex(r"[\p{XID_Start}_$][\p{XID_Continue}$.]*")]
+    Name,
+    #[regex(r"[0-9][0-9_]*|0x[0-9a-fA-F_]+")]
+    Int,
+    #[regex(r"[0-9]+\.[0-9]+")]
+    Float,
+    #[regex(r#""[^"\n]*""#)]
+    Text,
+    #[regex(r"<=>|=>|==|!=|<=|>=|<<|>>|&&|\|\||[-+*&|^~!<>=:,(){}]")]
+    Sign,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Token {
+    pub kind: TokenKind,
+    /// Without its quotes.
+    pub text: String,
+    pub span: Span,
+}
+
+impl Token {
+    /// Whether this is the sign or the keyword `text`.
+    pub fn is(&self, text: &str) -> bool {
+        self.kind != TokenKind::Text && self.text == text
+    }
+}
+
+/// Limits on what loops may write out, and on how deep loops and expressions may nest.
+const MAX_TOKENS: usize = 4_000_000;
+pub(super) const MAX_NESTING: usize = 64;
+
+/// Each section `only SKIPPED { ... }` is left out.
+pub(super) fn tokens(source: &Source, skipped: Option<&str>) -> Result<Vec<Token>> {
+    let mut written: Vec<Token> = Vec::new();
+    let mut lexer = TokenKind::lexer(&source.text).spanned();
+    while let Some((kind, span)) = lexer.next() {
+        let text = &source.text[span.clone()];
+        if skipped == Some(text) && written.pop_if(|last| last.is("only")).is_some() {
+            let mut level = 0;
+            lexer.find(|(_, span)| {
+                let text = &source.text[span.clone()];
+                level += i32::from(text == "{") - i32::from(text == "}");
+                text == "}" && level == 0
+            });
+            continue;
+        }
+        let kind = kind.map_err(|()| match text.chars().next() {
+            Some('"') => source.error(span.clone(), "this text has no closing quote on its line"),
+            _ => source.error(span.clone(), format!("unexpected character `{text}`")),
+        })?;
+        let text = if kind == TokenKind::Text { &text[1..text.len() - 1] } else { text };
+        written.push(Token { kind, text: text.into(), span });
+    }
+    let mut expander = Expander { source, bindings: Vec::new(), output: Vec::new(), work: 0 };
+    expander.expand(&written, 0)?;
+    Ok(expander.output)
+}
+
+struct Expander<'a> {
+    source: &'a Source,
+    bindings: Vec<(String, Token)>,
+    output: Vec<Token>,
+    work: usize,
+}
+
+impl Expander<'_> {
+    fn expand(&mut self, mut tokens: &[Token], depth: usize) -> Result<()> {
+        while let Some((token, rest)) = tokens.split_first() {
+            tokens = if token.is("for") {
+                self.expand_loop(token, rest, depth)?
+            } else {
+                let token = self.substitute(token)?;
+                self.output.push(token);
+                rest
+            };
+        }
+        Ok(())
+    }
+
+    /// Writes out `for (a, b) in (1, 2), (3, 4) { ... }`, and returns what follows it.
+    fn expand_loop<'t>(&mut self, keyword: &Token, tokens: &'t [Token], depth: usize) -> Result<&'t [Token]> {
+        let source = self.source;
+        let malformed = |message| source.error(keyword.span.clone(), message);
+        let usage = "a loop reads `for NAME in A, B { ... }` or `for (NAME, NAME) in (A, B), (C, D) { ... }`";
+        let open = tokens.iter().position(|token| token.is("{")).ok_or_else(|| malformed(usage))?;
+        let split = tokens[..open].iter().position(|token| token.is("in")).ok_or_else(|| malformed(usage))?;
+        let mut level = 0;
+        let close = tokens.iter().skip(open).position(|token| {
+            level += i32::from(token.is("{")) - i32::from(token.is("}"));
+            level == 0
+        });
+        let close = open + close.ok_or_else(|| malformed("this loop has no closing `}`"))?;
+        let names = self.rows(&tokens[..split])?;
+        let [names] = &names[..] else { return Err(malformed(usage)) };
+        for row in self.rows(&tokens[split + 1..open])? {
+            if row.len() != names.len() {
+                let message = format!("this row has {} values, but the loop names {}", row.len(), names.len());
+                return Err(source.error(row.first().unwrap_or(keyword).span.clone(), message));
+            }
+            self.work += close;
+            if depth == MAX_NESTING || self.work > MAX_TOKENS {
+                return Err(malformed("these loops nest too deeply, or write out too much"));
+            }
+            self.bindings.extend(names.iter().map(|name| name.text.clone()).zip(row));
+            self.expand(&tokens[open + 1..close], depth + 1)?;
+            self.bindings.truncate(self.bindings.len() - names.len());
+        }
+        Ok(&tokens[close + 1..])
+    }
+
+    fn rows(&self, tokens: &[Token]) -> Result<Vec<Vec<Token>>> {
+        let (mut rows, mut in_row) = (Vec::<Vec<Token>>::new(), false);
+        let mut tokens = tokens.iter().cloned().peekable();
+        while let Some(mut token) = tokens.next() {
+            if let Some(number) = tokens.next_if(|next| token.is("-") && next.kind == TokenKind::Int) {
+                token = Token { text: format!("-{}", number.text), span: token.span.start..number.span.end, ..number };
+            }
+            let token = &token;
+            match (token.kind, token.text.as_str(), rows.last_mut()) {
+                (TokenKind::Sign, "(", _) if !in_row => {
+                    in_row = true;
+                    rows.push(Vec::new());
+                }
+                (TokenKind::Sign, ")", _) if in_row => in_row = false,
+                (TokenKind::Sign, ",", _) => {}
+                (TokenKind::Sign, ..) => {
+                    return Err(self.source.error(token.span.clone(), "a loop's value is one name, number or text"));
+                }
+                (_, _, Some(row)) if in_row => row.push(self.substitute(token)?),
+                _ => rows.push(vec![self.substitute(token)?]),
+            }
+        }
+        Ok(rows)
+    }
+
+    /// Replaces each `$name` by the value of the loop variable whose name is the longest that fits.
+    fn substitute(&self, token: &Token) -> Result<Token> {
+        let mut parts = token.text.split('$');
+        let mut text = String::from(parts.next().unwrap_or_default());
+        for part in parts {
+            let fitting = self.bindings.iter().filter(|(name, _)| part.starts_with(name));
+            match fitting.max_by_key(|(name, _)| name.len()) {
+                Some((name, value)) if token.kind == TokenKind::Name && token.text[1..] == **name => {
+                    return Ok(Token { span: token.span.clone(), ..value.clone() });
+                }
+                Some((name, value)) => text.extend([&value.text, &part[name.len()..]]),
+                // Assembly text has dollar signs of its own.
+                None if token.kind == TokenKind::Text => text.extend(["$", part]),
+                None => return Err(self.source.error(token.span.clone(), format!("no loop here names `{part}`"))),
+            }
+        }
+        Ok(Token { kind: token.kind, text, span: token.span.clone() })
+    }
+}

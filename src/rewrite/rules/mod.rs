@@ -1,0 +1,220 @@
+//! Takes the text of rule files and returns a [`RuleSet`]: well-typed rules, indexed by the operation at their root.
+//!
+//! Target descriptions are written in the same expressions, and are matched by the same matcher.
+
+#[cfg(test)]
+mod evaluation;
+mod instantiate;
+mod lexer;
+mod matcher;
+mod pattern;
+mod resolve;
+mod syntax;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use instantiate::{is_well_typed, may_trap};
+pub(crate) use lexer::{Token, TokenKind};
+pub(crate) use matcher::{Binding, Match, Site};
+pub(crate) use pattern::*;
+pub(crate) use resolve::{Resolver, scalar_named};
+pub(crate) use syntax::{Expr, ExprKind, Parser};
+
+use crate::ir::Op;
+use crate::rewrite::node::{Id, Kind, Terms};
+use crate::support::arena::{Arena, Map, key};
+use crate::support::diagnostic::{Error, Result, Source, Span};
+
+/// The folder `rules/`, so that an installed glair needs no files.
+static STANDARD: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/rules");
+
+key!(pub(crate) RuleId);
+
+/// The command that rules run under.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Purpose {
+    Opt,
+    Compile,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub name: String,
+    pub pattern: Pattern,
+    pub result: Term,
+    /// Each side refines the other, poison included. Otherwise only the result refines the pattern.
+    pub is_equality: bool,
+    pub only: Option<Purpose>,
+    /// It leads to no simpler form, only to one in which other rules may match, so it is for an e-graph alone.
+    pub explores: bool,
+    pub source: Arc<Source>,
+    /// Of the name.
+    pub span: Span,
+}
+
+/// A rule in the index, with the kinds of node that its root's operands want.
+type Entry = (RuleId, [u64; 2]);
+
+/// Rewrite rules, each with a name of its own.
+#[derive(Clone, Debug, Default)]
+pub struct RuleSet {
+    pub(crate) rules: Arena<RuleId, Rule>,
+    by_name: Map<String, RuleId>,
+    by_root: [Map<Op, Vec<Entry>>; 2],
+}
+
+impl RuleSet {
+    /// The rules that glair ships.
+    pub fn standard() -> Self {
+        Self::standard_for(None)
+    }
+
+    /// Most of the standard rules are for `opt` alone, and to read them takes longer than a small file takes to compile.
+    pub(crate) fn standard_for(purpose: Option<Purpose>) -> Self {
+        let mut rules = Self::default();
+        let mut files: Vec<_> = STANDARD.files().filter(|file| is_rule_file(file.path())).collect();
+        files.sort_by_key(|file| file.path());
+        for file in files {
+            let source = Source::from_bytes(format!("rules/{}", file.path().display()), file.contents().into());
+            if let Err(error) = source.and_then(|source| rules.add_for(purpose, source)) {
+                unreachable!("the standard rules are well formed: {error}");
+            }
+        }
+        rules
+    }
+
+    /// Adds the rules in a file, or in the `.rules` files of a folder.
+    pub fn load(&mut self, path: impl AsRef<Path>) -> Result<()> {
+        rule_files(path.as_ref())?.iter().try_for_each(|file| self.add(Source::read(file)?))
+    }
+
+    /// Adds the rules in a text.
+    pub fn add(&mut self, source: Source) -> Result<()> {
+        self.add_for(None, source)
+    }
+
+    fn add_for(&mut self, purpose: Option<Purpose>, source: Source) -> Result<()> {
+        let source = Arc::new(source);
+        let mut parser = Parser::without_section(&source, (purpose == Some(Purpose::Compile)).then_some("opt"))?;
+        let (mut only, mut explores) = (None, false);
+        while parser.peek(0).is_some() || only.is_some() {
+            if parser.at_label() {
+                self.insert(Rule { only, explores, ..read_rule(&mut parser, &source)? })?;
+            } else if parser.eat("define") {
+                parser.definition()?;
+            } else if only.is_some() && parser.eat("}") {
+                (only, explores) = (None, false);
+            } else if only.is_none() && parser.eat("only") {
+                let purposes = [("opt", Purpose::Opt), ("compile", Purpose::Compile)];
+                let named = purposes.into_iter().find(|(name, _)| parser.eat(name));
+                only = Some(named.ok_or_else(|| parser.expected("`opt` or `compile`"))?.1);
+                explores = parser.eat("explore");
+                parser.expect("{")?;
+            } else {
+                return Err(parser.expected(if only.is_some() {
+                    "a rule or `}`"
+                } else {
+                    "a rule, as in `name: x + 0 <=> x`"
+                }));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn named(&self, name: &str) -> Option<RuleId> {
+        self.by_name.get(name).copied()
+    }
+
+    pub(crate) fn insert(&mut self, rule: Rule) -> Result<()> {
+        if let Some(&first) = self.by_name.get(&rule.name) {
+            let message = format!("{} already has a rule named `{}`", self.rules[first].source.name, rule.name);
+            return Err(rule.source.error(rule.span, message));
+        }
+        let (name, only, op) = (rule.name.clone(), rule.only, rule.pattern.root.op());
+        let kinds = rule.pattern.program.operand_kinds;
+        let id = self.rules.push(rule);
+        self.by_name.insert(name, id);
+        for purpose in [Purpose::Opt, Purpose::Compile] {
+            if let Some(op) = op.filter(|_| only.is_none_or(|only| only == purpose)) {
+                self.by_root[purpose as usize].entry(op).or_default().push((id, kinds));
+            }
+        }
+        Ok(())
+    }
+
+    /// Reports each member of `class` with each rule that is worth trying on it, in the rules' order.
+    pub(crate) fn sites(
+        &self,
+        purpose: Purpose,
+        graph: &impl Terms,
+        class: Id,
+        mut found: impl FnMut(RuleId, &Site<'_>),
+    ) {
+        for node in graph.nodes(class) {
+            let Kind::Op(op) = node.kind else { continue };
+            let Some(rules) = self.by_root[purpose as usize].get(&op) else { continue };
+            if graph.is_roundabout(class, node, true) {
+                continue;
+            }
+            let is_only_a_not = op == Op::Xor && graph.is_roundabout(class, node, false);
+            let mut site = Site::new(graph, class, node);
+            site.is_choosy = true;
+            for &(rule, _) in rules.iter().filter(|&&(_, kinds)| site.offers(kinds)) {
+                if !is_only_a_not || self.rules[rule].pattern.root.is_not() {
+                    found(rule, &site);
+                }
+            }
+        }
+    }
+}
+
+/// Editors and file managers leave hidden files beside the user's own.
+/// The `.rules` files of a folder in order, or else the path itself.
+pub(crate) fn rule_files(path: &Path) -> Result<Vec<PathBuf>> {
+    if !path.is_dir() {
+        return Ok(vec![path.into()]);
+    }
+    let entries = path.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut files: Vec<_> = entries.map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
+    files.retain(|file| is_rule_file(file));
+    if files.is_empty() {
+        return Err(Error::new(format!("{} has no .rules files", path.display())));
+    }
+    files.sort();
+    Ok(files)
+}
+
+fn is_rule_file(path: &Path) -> bool {
+    let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    !is_hidden && path.extension().is_some_and(|extension| extension == "rules")
+}
+
+fn read_rule(parser: &mut Parser<'_>, source: &Arc<Source>) -> Result<Rule> {
+    let name = parser.token(TokenKind::Name, "a name")?;
+    parser.expect(":")?;
+    let left = parser.expr()?;
+    let is_equality = parser.eat("<=>");
+    if !is_equality && !parser.eat("=>") {
+        return Err(parser.expected("`<=>` for an equality or `=>` for a refinement"));
+    }
+    let right = parser.expr()?;
+    let clauses = parser.clauses()?;
+
+    let mut resolver = Resolver::new(source, None);
+    let root = resolver.pattern(&parser.substitute(&left, &clauses.values)?)?;
+    if root.op().is_none() {
+        return Err(source.error(root.span, "a rule's pattern has an operation at its root"));
+    }
+    let mut result = [resolver.replacement(&parser.substitute(&right, &clauses.values)?, &root)?];
+    if let Some(freeze) = result[0].walk().find(|term| term.op() == Some(Op::Freeze)) {
+        return Err(source.error(freeze.span.clone(), "no two `freeze`s are equal, so a rule cannot make one"));
+    }
+    if let Some(guard) = &clauses.guard {
+        resolver.guard(guard)?;
+    }
+    let pattern = resolver.finish(root, &mut result)?;
+    let [result] = result;
+    let (source, span) = (source.clone(), name.span);
+    Ok(Rule { name: name.text, pattern, result, is_equality, only: None, explores: false, source, span })
+}

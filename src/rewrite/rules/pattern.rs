@@ -1,0 +1,163 @@
+//! Patterns, and the terms over their variables, with names and types resolved.
+
+use super::matcher::Program;
+use crate::ir::{Family, Flags, Op};
+use crate::rewrite::node::Scalar;
+use crate::support::diagnostic::Span;
+
+/// What a rule or an instruction matches. It is generic over the types that it leaves open.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    /// Made of operations, variables, numbers and `poison`. A computed constant in it has become a variable and a guard.
+    pub root: Term,
+    /// Constant terms of type `i1`, which must all be true. One that is poison is not.
+    pub guards: Vec<Term>,
+    pub vars: Vec<Var>,
+    pub scalars: Vec<ScalarVar>,
+    pub shapes: Vec<Shape>,
+    /// No operation in it mixes lanes, so what holds of scalars holds of constants whose lanes differ.
+    pub is_lanewise: bool,
+    pub(super) program: Program,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Var {
+    pub name: String,
+    pub ty: TypeVars,
+    /// A name that starts with a capital matches constants only.
+    pub is_constant: bool,
+    /// In a description, the form or operand that the variable is annotated with.
+    pub role: Option<String>,
+    pub span: Span,
+}
+
+/// Indices into a pattern's `scalars` and `shapes`. Terms that must agree have the same index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct TypeVars {
+    pub scalar: usize,
+    pub shape: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ScalarVar {
+    Fixed(Scalar),
+    Open(Family),
+}
+
+impl ScalarVar {
+    pub fn admits(self, scalar: Scalar) -> bool {
+        match (self, scalar) {
+            (Self::Fixed(fixed), _) => fixed == scalar,
+            (Self::Open(family), Scalar::Int(_)) => matches!(family, Family::Int | Family::IntOrPtr | Family::Any),
+            (Self::Open(family), Scalar::Ptr(_)) => matches!(family, Family::Ptr | Family::IntOrPtr | Family::Any),
+            (Self::Open(family), Scalar::Float(_)) => matches!(family, Family::Float | Family::Any),
+            (Self::Open(_), Scalar::Opaque) => false,
+        }
+    }
+}
+
+/// What is settled about a number of lanes. One that the match does not bind is a scalar's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Open,
+    Scalar,
+    Vector,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Term {
+    pub kind: TermKind,
+    pub ty: TypeVars,
+    /// It is computed when the pattern matches, one lane at a time, and adds no operation to the program.
+    pub is_constant: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum TermKind {
+    Var(usize),
+    /// It has no value in a type that it fits neither signed nor unsigned. As a float or a pointer, it is the bits.
+    Int(i128),
+    /// It has no value in a format that cannot hold it exactly.
+    Float(f64),
+    Poison,
+    /// The bits in this entry of the pattern's `scalars`.
+    Width(usize),
+    /// The lanes in this entry of the pattern's `shapes`.
+    Lanes(usize),
+    /// What an analysis knows of a variable.
+    Fact(Fact, usize),
+    /// `reciprocal(C, S)`: the low bits of 2^(width + S) / C, rounded down. It has no value if C is 0 or S > width.
+    Reciprocal(Box<[Term; 2]>),
+    /// Never a greater-than comparison. A conversion between equal types gives its operand. In a constant term,
+    /// `zext`, `sext` and `trunc` go between any two widths.
+    Op(Op, Flags, Vec<Term>),
+}
+
+/// The facts about bits and ranges have the variable's type, and hold unless it is poison. The others are `i1`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fact {
+    KnownZeros,
+    KnownOnes,
+    SignBits,
+    UnsignedLeast,
+    UnsignedMost,
+    SignedLeast,
+    SignedMost,
+    NeverPoison,
+    /// Always true under `compile`, which gives each `undef` one value before any rule runs.
+    NeverUndef,
+    /// It says nothing about values. It is always true in an e-graph, whose cost model sees what is shared.
+    OneUse,
+}
+
+impl Fact {
+    pub const NAMED: &[(&str, Self)] = &[
+        ("known_zeros", Self::KnownZeros),
+        ("known_ones", Self::KnownOnes),
+        ("sign_bits", Self::SignBits),
+        ("unsigned_least", Self::UnsignedLeast),
+        ("unsigned_most", Self::UnsignedMost),
+        ("signed_least", Self::SignedLeast),
+        ("signed_most", Self::SignedMost),
+        ("never_poison", Self::NeverPoison),
+        ("never_undef", Self::NeverUndef),
+        ("one_use", Self::OneUse),
+    ];
+
+    pub fn is_test(self) -> bool {
+        matches!(self, Self::NeverPoison | Self::NeverUndef | Self::OneUse)
+    }
+}
+
+impl Term {
+    pub fn args(&self) -> &[Self] {
+        match &self.kind {
+            TermKind::Op(_, _, args) => args,
+            TermKind::Reciprocal(args) => &args[..],
+            _ => &[],
+        }
+    }
+
+    /// This term and all below it, parents first.
+    pub fn walk(&self) -> impl Iterator<Item = &Self> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let term = pending.pop()?;
+            pending.extend(term.args().iter().rev());
+            Some(term)
+        })
+    }
+
+    /// Whether this is `~x`.
+    pub(super) fn is_not(&self) -> bool {
+        self.op() == Some(Op::Xor) && matches!(self.args()[1].kind, TermKind::Int(-1))
+    }
+
+    pub fn op(&self) -> Option<Op> {
+        match self.kind {
+            TermKind::Op(op, ..) => Some(op),
+            _ => None,
+        }
+    }
+}

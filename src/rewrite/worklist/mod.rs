@@ -1,0 +1,28 @@
+//! Takes a function's body and returns its [`Dataflow`] with one node in each class: what is left once rules have
+//! rewritten it in place, one at a time, as LLVM's combiners do. This is the baseline for the e-graph.
+//!
+//! Each rewrite refines the function, so the result is correct wherever the engine stops. It always does stop: it
+//! leaves a cycle when it sees a state for the second time, and budgets that count work end all else.
+
+mod combine;
+mod dag;
+mod history;
+mod queue;
+
+pub(crate) use combine::{Combiner, Report};
+pub(crate) use dag::Dag;
+pub use queue::Order;
+
+use crate::ir::Body;
+use crate::ir::cfg::Cfg;
+use crate::rewrite::dataflow::Dataflow;
+
+impl Combiner<'_> {
+    /// Rewrites a body's dataflow, and states the result in the form that the later stages take from either engine.
+    pub fn rewrite(self, body: &Body, cfg: &Cfg, mut flow: Dataflow<Dag>) -> (Dataflow, Report) {
+        let roots = flow.roots(body, cfg);
+        let report = self.run(&mut flow.graph, &roots);
+        let mut copies = vec![None; flow.graph.len()];
+        (flow.translated(|dag, graph, id| dag.copy_into(graph, id, &mut copies)), report)
+    }
+}

@@ -1,0 +1,5 @@
+//! What every group uses: typed indices, errors with spans, and files.
+
+pub(crate) mod arena;
+pub(crate) mod diagnostic;
+pub(crate) mod files;
