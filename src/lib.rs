@@ -30,9 +30,8 @@ mod cli;
 
 #[doc(hidden)]
 pub use cli::command_line;
-pub use codegen::regalloc::Allocator;
 pub use driver::budget::Budget;
-pub use driver::{Engine, Options, Passes, Stats};
+pub use driver::{Allocator, Engine, Options, Passes, Stats};
 pub use ir::Module;
 pub use rewrite::cost::{CostModel, Instruction};
 pub use rewrite::extract::{Choice, Extractor, Method, Problem};

@@ -1,8 +1,6 @@
 //! `glair targets check`. Each file in `tests/descriptions` has mistakes, and its `.out` has the messages.
 
-mod common;
-
-use common::{expect, for_each_file, glair};
+use crate::common::{expect, for_each_file, glair};
 
 #[test]
 fn each_kind_of_mistake_has_its_message() {

@@ -1,6 +1,6 @@
 //! `glair experiment`: its results, its failures, resuming, shards, and the report.
 
-mod common;
+use crate::common;
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;

@@ -1,11 +1,9 @@
 //! Extractors and cost models that plug in, and the examples that show them.
 
-mod common;
-
 use std::cell::Cell;
 use std::sync::Arc;
 
-use common::{compare, for_each_file, run, run_assembly};
+use crate::common::{compare, for_each_file, run, run_assembly};
 use glair::{CostModel, Engine, Extractor, Instruction, Method, Module, Options, Problem, Source, Target};
 
 fn example(name: &str) -> String {

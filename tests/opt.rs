@@ -1,10 +1,10 @@
 //! `glair opt`, and the messages about mistakes in rule files.
 
-mod common;
+use crate::common;
 
 use std::fmt::Write;
 
-use common::{expect, for_each_file, glair, glair_with_input};
+use crate::common::{expect, for_each_file, glair, glair_with_input};
 
 #[test]
 fn optimizes_as_expected() {

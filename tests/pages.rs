@@ -4,7 +4,7 @@
 //! ```` ```LANGUAGE file=NAME ```` is written to that file. In a ```` ```console ```` block, a line that starts with
 //! `$ ` is a shell command, and the lines after it are both of its outputs. A line `...` stands for any lines.
 
-mod common;
+use crate::common;
 
 use std::fs;
 use std::path::Path;

@@ -1,8 +1,8 @@
 //! Each program in `tests/programs` is compiled, linked and run, and has to print its `.out` file.
 
-mod common;
+use crate::common;
 
-use common::machines::{MACHINES, Machine, RISCV64_ZBA_ZBB, X86_64};
+use crate::common::machines::{MACHINES, Machine, RISCV64_ZBA_ZBB, X86_64};
 
 fn prints_on(machine: Machine, flags: &[&str]) {
     common::for_each_file("tests/programs", "ll", |path| {

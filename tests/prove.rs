@@ -1,11 +1,9 @@
 //! `glair verify` and `glair rules check`. They need z3.
 
-mod common;
-
 use std::fs;
 use std::process::Command;
 
-use common::{for_each_file, glair, glair_with_input};
+use crate::common::{for_each_file, glair, glair_with_input};
 
 /// Each paragraph of a file is a case. Its first line is a comment with a text that the output must contain.
 fn for_each_case(extension: &str, output: impl Fn(&str, &str) -> String) {

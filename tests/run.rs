@@ -1,10 +1,8 @@
 //! The reference interpreter, through `glair run`.
 
-mod common;
-
 use std::fs;
 
-use common::{compare, expect, for_each_file, glair, glair_with_input, run};
+use crate::common::{compare, expect, for_each_file, glair, glair_with_input, run};
 
 /// Each paragraph of these files is the body of a `main` that does something wrong, or that only seems to.
 #[test]

@@ -1,8 +1,6 @@
 //! `glair run --target`: the examples use the instructions that they are about, and simulate to what they should.
 
-mod common;
-
-use common::{compare, expect, for_each_file, glair, glair_with_input};
+use crate::common::{compare, expect, for_each_file, glair, glair_with_input};
 
 /// The instructions of one function.
 fn code(target: &str, path: &str, function: &str) -> Vec<String> {

@@ -1,10 +1,10 @@
 //! `glair explain` and `glair rules bench`. The manual's page on them is run by `pages.rs`.
 
-mod common;
+use crate::common;
 
 use std::fs;
 
-use common::{for_each_file, glair, glair_with_input};
+use crate::common::{for_each_file, glair, glair_with_input};
 
 const MODULE: &str = r#"
 define i32 @"a\22b"(i32 %"x\22", i32 %y) {

@@ -1,8 +1,8 @@
 //! What the description language does beyond patterns: ranges of branches, and descriptions that extend others.
 
-mod common;
+use crate::common;
 
-use common::machines::{AARCH64, RISCV64};
+use crate::common::machines::{AARCH64, RISCV64};
 
 /// A loop in which a test of one bit chooses between two runs of `stores` instructions.
 fn long_loop(stores: usize) -> String {

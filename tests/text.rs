@@ -1,10 +1,10 @@
 //! The reader, the verifier and the writer, through `glair print`.
 
-mod common;
+use crate::common;
 
 use std::fs;
 
-use common::{compare, expect, for_each_file, glair, glair_with_input, run};
+use crate::common::{compare, expect, for_each_file, glair, glair_with_input, run};
 use glair::{Module, Source};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

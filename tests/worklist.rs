@@ -1,6 +1,6 @@
 //! The worklist engine under `opt`, and the rule sets in `examples/rules` that set it apart from the e-graph.
 
-mod common;
+use crate::common;
 
 use serde_json::{Value, json};
 

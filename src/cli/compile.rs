@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use super::options::Shared;
-use crate::codegen::regalloc::Allocator;
+use crate::driver::Allocator;
 use crate::ir::Module;
 use crate::rewrite::rules::Purpose;
 use crate::support::diagnostic::{Result, Source};

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::prelude::*;
 
-pub use options::{Engine, Options, Passes};
+pub use options::{Allocator, Engine, Options, Passes};
 
 use crate::ir::{GlobalId, Linkage, Module};
 use crate::rewrite::egraph::Saturation;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::codegen::regalloc::Allocator;
 use crate::driver::budget::Budget;
 use crate::rewrite::cost::CostModel;
 use crate::rewrite::extract::{self, Extraction, Extractor, Infeasible, Method, Problem};
@@ -30,6 +29,17 @@ pub enum Passes {
     Standard,
     /// Only the removal of dead code
     None,
+}
+
+/// Which register allocator to use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[non_exhaustive]
+pub enum Allocator {
+    /// glair's own, which weighs spills by block frequency, folds them into operands, and rematerializes constants
+    #[default]
+    Greedy,
+    /// The regalloc2 library
+    Regalloc2,
 }
 
 /// How to optimize or compile. Start from the default, and set the fields that matter.

@@ -3,3 +3,4 @@
 pub(crate) mod arena;
 pub(crate) mod diagnostic;
 pub(crate) mod files;
+pub(crate) mod shipped;

@@ -28,10 +28,8 @@ use crate::ir::{DataLayout, Op, Reg, Type};
 use crate::rewrite::node::{Scalar, Ty};
 use crate::support::arena::{Arena, Map, key};
 use crate::support::diagnostic::{Error, Result, Source, Span};
+use crate::support::shipped::TARGETS;
 use crate::target::assembler::Assembler;
-
-/// The folder `targets/`, so that an installed glair needs no files.
-static SHIPPED: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/targets");
 
 key!(pub(crate) BankId);
 key!(pub(crate) FormId);
@@ -164,7 +162,7 @@ pub(crate) struct Stack {
 impl Target {
     /// The names of the targets that glair ships.
     pub fn names() -> impl Iterator<Item = &'static str> {
-        SHIPPED.files().filter_map(|file| file.path().to_str()?.strip_suffix(".target"))
+        TARGETS.keys().filter_map(|name| name.strip_suffix(".target"))
     }
 
     /// A target that glair ships.
@@ -292,9 +290,9 @@ impl Target {
 }
 
 fn shipped(name: &str) -> Result<Source> {
-    let Some(file) = SHIPPED.get_file(format!("{name}.target")) else {
+    let Some(&contents) = TARGETS.get(&*format!("{name}.target")) else {
         let names = Target::names().collect::<Vec<_>>().join(", ");
         return Err(Error::new(format!("there is no target `{name}`; glair ships {names}")));
     };
-    Source::from_bytes(format!("targets/{name}.target"), file.contents().into())
+    Source::from_bytes(format!("targets/{name}.target"), contents.into())
 }

@@ -1,9 +1,6 @@
 //! What the file tests share. A test is an input file, with what is expected of it in a file beside it.
 //! `GLAIR_BLESS=1 cargo test` writes those files in place of comparing them.
 
-// Each test binary uses some of these.
-#![allow(dead_code)]
-
 pub mod machines;
 
 use std::ffi::OsStr;

@@ -5,8 +5,8 @@
 use std::fmt::Write;
 use std::fs;
 
-use super::common::machines::{MACHINES, RISCV64_ZBA_ZBB, X86_64};
 use super::{Bench, GLAIR, assert_same_lines, path};
+use crate::common::machines::{MACHINES, RISCV64_ZBA_ZBB, X86_64};
 
 #[test]
 fn narrow_integers() {

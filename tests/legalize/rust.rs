@@ -4,8 +4,8 @@ use std::fs;
 use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 
-use super::common::machines::X86_64;
 use super::{Bench, GLAIR, assert_same_lines, files, path};
+use crate::common::machines::X86_64;
 
 const RUSTC: [&str; 3] = ["--edition=2021", "-Cpanic=abort", "-Ccodegen-units=1"];
 

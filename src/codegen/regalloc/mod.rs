@@ -14,21 +14,11 @@ use smallvec::SmallVec;
 
 use crate::codegen::isel::{Action, Arg, Context, Inst, InstId};
 use crate::codegen::schedule::Code;
+use crate::driver::Allocator;
 use crate::ir::{Block, Reg};
 use crate::support::arena::{Arena, Key};
 use crate::support::diagnostic::Result;
 use crate::target::{BankId, Target};
-
-/// Which register allocator to use.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-#[non_exhaustive]
-pub enum Allocator {
-    /// glair's own, which weighs spills by block frequency, folds them into operands, and rematerialises constants
-    #[default]
-    Greedy,
-    /// The regalloc2 library
-    Regalloc2,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Location {

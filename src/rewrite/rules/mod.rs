@@ -25,9 +25,7 @@ use crate::ir::Op;
 use crate::rewrite::node::{Id, Kind, Terms};
 use crate::support::arena::{Arena, Map, key};
 use crate::support::diagnostic::{Error, Result, Source, Span};
-
-/// The folder `rules/`, so that an installed glair needs no files.
-static STANDARD: include_dir::Dir<'_> = include_dir::include_dir!("$CARGO_MANIFEST_DIR/rules");
+use crate::support::shipped::RULES;
 
 key!(pub(crate) RuleId);
 
@@ -73,10 +71,8 @@ impl RuleSet {
     /// Most of the standard rules are for `opt` alone, and to read them takes longer than a small file takes to compile.
     pub(crate) fn standard_for(purpose: Option<Purpose>) -> Self {
         let mut rules = Self::default();
-        let mut files: Vec<_> = STANDARD.files().filter(|file| is_rule_file(file.path())).collect();
-        files.sort_by_key(|file| file.path());
-        for file in files {
-            let source = Source::from_bytes(format!("rules/{}", file.path().display()), file.contents().into());
+        for (name, &contents) in RULES.iter().filter(|(name, _)| is_rule_file(Path::new(name))) {
+            let source = Source::from_bytes(format!("rules/{name}"), contents.into());
             if let Err(error) = source.and_then(|source| rules.add_for(purpose, source)) {
                 unreachable!("the standard rules are well formed: {error}");
             }

@@ -1,16 +1,14 @@
 //! Legalization, end to end: glair's code beside that of clang and gcc.
-#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
 
 mod arithmetic;
-#[path = "../common/mod.rs"]
-mod common;
+use crate::common;
 mod rust;
 mod signatures;
 
 use std::fs;
 use std::process::Command;
 
-use common::machines::{MACHINES, Machine};
+use crate::common::machines::{MACHINES, Machine};
 
 const GLAIR: &str = env!("CARGO_BIN_EXE_glair");
 

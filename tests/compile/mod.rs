@@ -1,7 +1,6 @@
 //! `glair compile` from the outside: the code that it picks, and how it behaves as a command.
 
-#[path = "../common/mod.rs"]
-mod common;
+use crate::common;
 
 mod axes;
 
