@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use num_bigint::BigUint;
 
-use super::{Flags, GlobalId, Opcode, Type};
+use super::{Flags, GlobalId, MetadataId, Opcode, Type};
 
 /// A constant without its type, which whoever holds it knows.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +31,8 @@ pub(crate) enum Constant {
     /// An array of `i8`, written `c"..."`.
     Bytes(Arc<[u8]>),
     Expr(Arc<ConstantExpr>),
+    /// A node as the argument of a call.
+    Metadata(MetadataId),
     /// What glair only carries along, such as `none` or `ptrauth (...)`, by its spelling.
     Other(Arc<str>),
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Attributes, Constant, Flags, FunctionType, Op, Type};
+use super::{Attachments, Attributes, Constant, Flags, FunctionType, Op, Type};
 use crate::support::arena::{Arena, Map, key};
 
 key!(
@@ -57,8 +57,7 @@ pub(crate) struct Inst {
     pub args: Args,
     /// A terminator's successors, or the blocks that a phi's arguments come from, one for each edge.
     pub blocks: SmallVec<[Block; 2]>,
-    /// Metadata attachments as written, such as `!tbaa !5, !dbg !9`.
-    pub metadata: Option<Box<str>>,
+    pub metadata: Attachments,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -242,7 +241,7 @@ impl Inst {
 
     pub fn new(opcode: Opcode, args: impl IntoIterator<Item = Value>) -> Self {
         let args = args.into_iter().collect();
-        Self { opcode, flags: Flags::empty(), args, blocks: SmallVec::new(), metadata: None }
+        Self { opcode, flags: Flags::empty(), args, blocks: SmallVec::new(), metadata: Attachments::default() }
     }
 
     pub fn with_blocks(mut self, blocks: impl IntoIterator<Item = Block>) -> Self {

@@ -1,6 +1,6 @@
 //! A module: its globals, and the text that glair keeps only to write it back.
 
-use super::{Body, Constant, DataLayout, FunctionType, Type};
+use super::{Attachments, Body, Constant, DataLayout, FunctionType, Metadata, Type};
 use crate::support::arena::{Arena, OrderedMap, key};
 
 key!(pub(crate) GlobalId);
@@ -20,8 +20,7 @@ pub struct Module {
     pub(crate) comdats: OrderedMap<String, String>,
     pub(crate) globals: Arena<GlobalId, Global>,
     pub(crate) attribute_groups: OrderedMap<u32, Attributes>,
-    /// Each metadata node's name or number, without the `!`, and its definition as written.
-    pub(crate) metadata: OrderedMap<Box<str>, Box<str>>,
+    pub(crate) metadata: Metadata,
     /// The entries of a ThinLTO summary, as written.
     pub(crate) summary: Vec<Box<str>>,
 }
@@ -57,8 +56,7 @@ pub(crate) struct Details {
     pub properties: Vec<Box<str>>,
     /// A function's `prefix`, `prologue` and `personality`, each with its keyword.
     pub operands: Vec<(&'static str, Type, Constant)>,
-    /// Each metadata attachment as written, such as `!dbg !5`.
-    pub metadata: Vec<Box<str>>,
+    pub metadata: Attachments,
     /// A variable's attributes.
     pub attributes: Attributes,
 }

@@ -1,7 +1,7 @@
 //! What attributes and metadata promise about a value.
 
 use super::literal::parse_integer;
-use super::{Attributes, Constant, Inst, Module, Type};
+use super::{Attributes, Constant, Field, Inst, Module, Type};
 
 /// A value that breaks one of these is poison, except that breaking the first two is undefined behaviour.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,14 +22,17 @@ const FLOAT_CLASSES: &[(&str, u32)] = &[
     ("pnorm", 256), ("pinf", 512), ("nan", 3), ("inf", 516), ("norm", 264), ("sub", 144), ("zero", 96), ("all", 1023),
 ];
 
-/// The last word of each item in a list such as `(i8 0, 2)` or `!{i8 0, i8 2}`.
+/// The last word of each item in a list such as `(i8 0, 2)`.
 fn items(list: &str) -> impl Iterator<Item = &str> {
-    list.trim_end_matches([')', '}']).split(',').filter_map(|item| item.trim().rsplit([' ', '(', '{']).next())
+    list.trim_end_matches(')').split(',').filter_map(|item| item.trim().rsplit([' ', '(']).next())
 }
 
 impl Promises {
     /// Adds those of the attributes of a parameter, an argument or a result.
     pub fn with_attributes(mut self, attributes: &Attributes, ty: &Type) -> Self {
+        if attributes.0.is_empty() {
+            return self;
+        }
         let bytes = attributes.get("dereferenceable").and_then(|list| items(list).next()?.parse().ok());
         self.dereferenceable = self.dereferenceable.max(bytes.unwrap_or(0));
         self.noundef |= attributes.has("noundef") || bytes.is_some() || attributes.has("dereferenceable_or_null");
@@ -46,13 +49,26 @@ impl Promises {
 
     /// Adds those of the metadata of a load or a call.
     pub fn with_metadata(mut self, module: &Module, inst: &Inst, ty: &Type) -> Self {
-        let node = |kind| module.attachment(inst, kind);
-        let number = |kind| node(kind).and_then(|list| items(list).next()?.parse::<u64>().ok());
-        self.dereferenceable = self.dereferenceable.max(number("dereferenceable").unwrap_or(0));
-        self.noundef |= node("noundef").is_some();
-        self.nonnull |= node("nonnull").is_some();
-        self.align = self.align.max(number("align").filter(|bytes| bytes.is_power_of_two()));
-        self.add_ranges(node("range"), ty);
+        for attachment in inst.metadata.iter() {
+            let node = &module.metadata[attachment.node];
+            let number = || u64::try_from(node.operand(0)?.unsigned()?).ok();
+            match &*attachment.kind {
+                "noundef" => self.noundef = true,
+                "nonnull" => self.nonnull = true,
+                "dereferenceable" => self.dereferenceable = self.dereferenceable.max(number().unwrap_or(0)),
+                "align" => self.align = self.align.max(number().filter(|bytes| bytes.is_power_of_two())),
+                "nofpclass" => self.excluded_classes |= number().unwrap_or(0) as u32,
+                "range" if matches!(ty.scalar(), Type::Int(_)) => {
+                    let bound = |field: &Field| match field.constant()? {
+                        Constant::Splat(lane) => Some((**lane).clone()),
+                        bound => matches!(bound, Constant::Bits(_) | Constant::Wide(_)).then(|| bound.clone()),
+                    };
+                    let bounds: Option<Vec<_>> = node.operands().map(bound).collect();
+                    self.ranges.extend(bounds.map(|bounds| bounds.as_chunks().0.to_vec()));
+                }
+                _ => {}
+            }
+        }
         self
     }
 
@@ -72,19 +88,6 @@ impl Promises {
         };
         if let Some(bounds) = items(list).map(bound).collect::<Option<Vec<_>>>() {
             self.ranges.push(bounds.as_chunks().0.to_vec());
-        }
-    }
-}
-
-impl Module {
-    /// The text from the start of the node that is attached to `inst` with this kind, such as `range`, to its end.
-    pub(crate) fn attachment<'a>(&'a self, inst: &'a Inst, kind: &str) -> Option<&'a str> {
-        let text = inst.metadata.as_deref()?;
-        let mut after_kinds = text.match_indices('!').filter_map(|(at, _)| text[at + 1..].strip_prefix(kind));
-        let node = after_kinds.find_map(|rest| rest.strip_prefix(' ')?.trim_start().strip_prefix('!'))?;
-        match node.split_inclusive('}').next() {
-            Some(written) if node.starts_with('{') => Some(written),
-            _ => self.metadata.get(node.split(',').next()?.trim()).map(|node| &**node),
         }
     }
 }

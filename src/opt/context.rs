@@ -1,7 +1,9 @@
 //! What a function's surroundings say about its values: attributes, metadata, and the effects of calls.
 
+use super::metadata;
 use crate::ir::{
-    Access, Attributes, Body, Constant, Def, Effect, Flags, Function, Inst, Linkage, Module, Op, Opcode, Type, Value,
+    Access, Attributes, Body, Constant, Def, Effect, Flags, Function, Inst, Linkage, Module, Op, Opcode, Promises,
+    Type, Value,
 };
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::dataflow::Operation;
@@ -68,38 +70,8 @@ const COMPUTING: &[&str] = &[
     "vscale",
 ];
 
-/// The attachments that make a result poison, or less exact, where it would not be without them.
-pub(crate) const RESTRICTING: [&str; 4] = ["!range", "!nonnull", "!align", "!fpmath"];
-
 pub(crate) fn is_plain(access: &Access) -> bool {
     !access.volatile && access.ordering.is_none()
-}
-
-/// Each attachment's name and node, as written.
-pub(crate) fn attachments(inst: &Inst) -> impl Iterator<Item = (&str, &str)> {
-    let mut depth = 0;
-    let separates = move |character| {
-        depth += i32::from(matches!(character, '{' | '(')) - i32::from(matches!(character, '}' | ')'));
-        character == ',' && depth == 0
-    };
-    let parts = inst.metadata.as_deref().unwrap_or_default().split(separates);
-    parts.filter_map(|part| part.trim().split_once(char::is_whitespace))
-}
-
-pub(crate) fn attachment<'a>(inst: &'a Inst, name: &str) -> Option<&'a str> {
-    attachments(inst).find(|&(key, _)| key == name).map(|(_, node)| node.trim())
-}
-
-/// The instruction's metadata with only some of its attachments.
-pub(crate) fn attachments_where(inst: &Inst, keep: impl Fn(&str, &str) -> bool) -> Option<Box<str>> {
-    let kept = attachments(inst).filter(|(name, node)| keep(name, node.trim()));
-    let kept: Vec<_> = kept.map(|(name, node)| format!("{name} {node}")).collect();
-    (!kept.is_empty()).then(|| kept.join(", ").into())
-}
-
-/// The source location of an instruction, as the metadata of one that takes its place.
-pub(crate) fn location(inst: &Inst) -> Option<Box<str>> {
-    attachments_where(inst, |name, _| name == "!dbg")
 }
 
 /// The lanes of a constant that is made of numbers and poison.
@@ -130,14 +102,6 @@ pub(crate) fn constant_of(body: &mut Body, ty: &Type, lanes: &[Option<u128>]) ->
 }
 
 impl<'a> Context<'a> {
-    /// The text of the node that an attachment names.
-    pub fn metadata<'t>(&self, node: &'t str) -> &'t str
-    where
-        'a: 't,
-    {
-        node.strip_prefix('!').and_then(|name| self.module.metadata.get(name)).map_or(node, |text| text)
-    }
-
     /// A value as a pure or trapping operation, be it an instruction, a call or an intrinsic's overflow bit.
     pub fn operation(&self, body: &Body, value: Value) -> Option<Operation> {
         let inst = body.as_inst(value)?;
@@ -148,7 +112,7 @@ impl<'a> Context<'a> {
         let (op, flags, args) = self.module.as_op(body, inst)?;
         let has_attributes = matches!(&inst.opcode, Opcode::Call(site)
             if site.arg_attributes.iter().chain([&site.result_attributes]).any(|attributes| !attributes.0.is_empty()));
-        let is_unique = has_attributes || attachments(inst).any(|(name, _)| RESTRICTING.contains(&name));
+        let is_unique = has_attributes || metadata::may_change_result(inst);
         let is_understood = op != Op::ThreadLocal && !flags.contains(Flags::ADDRESS_ONLY);
         is_understood.then(|| Operation { op, flags, args: args.into(), is_unique })
     }
@@ -232,8 +196,7 @@ impl<'a> Context<'a> {
         let is_object = match &body.values[value].def {
             Def::Constant(Constant::Global(id)) => {
                 let global = &self.module.globals[*id];
-                global.linkage != Linkage::ExternWeak
-                    && global.details.metadata.iter().all(|text| !text.contains("absolute"))
+                global.linkage != Linkage::ExternWeak && !global.details.metadata.has("absolute_symbol")
             }
             Def::Constant(_) => {
                 return constant_lanes(body, value).map_or(facts, |lanes| facts_of_lanes(facts.ty, &lanes));
@@ -242,9 +205,9 @@ impl<'a> Context<'a> {
                 let index = body.params.binary_search(&value).ok();
                 index
                     .and_then(|index| self.function.param_attributes.get(index))
-                    .is_some_and(|attributes| read_attributes(attributes, &mut facts))
+                    .is_some_and(|attributes| read_attributes(attributes, body.ty(value), &mut facts))
             }
-            Def::Inst(inst) => self.read_instruction(body, inst, &mut facts),
+            Def::Inst(inst) => self.read_instruction(body, inst, body.ty(value), &mut facts),
         };
         if is_object {
             (facts.never_poison, facts.never_undef) = (true, true);
@@ -256,20 +219,15 @@ impl<'a> Context<'a> {
     }
 
     /// Returns whether the result points to an object.
-    fn read_instruction(&self, body: &Body, inst: &Inst, facts: &mut Facts) -> bool {
-        for (name, node) in attachments(inst) {
-            match name {
-                "!range" => read_ranges(self.metadata(node.trim()), facts),
-                "!nonnull" => facts.restrict(1, facts.all()),
-                "!noundef" => (facts.never_poison, facts.never_undef) = (true, true),
-                _ => {}
-            }
+    fn read_instruction(&self, body: &Body, inst: &Inst, ty: &Type, facts: &mut Facts) -> bool {
+        if !inst.metadata.is_empty() {
+            facts.learn_promises(&Promises::default().with_metadata(self.module, inst, ty));
         }
         match &inst.opcode {
             Opcode::Call(site) => {
                 let declared = self.callee(body, inst).map(|callee| &callee.result_attributes);
-                declared.is_some_and(|attributes| read_attributes(attributes, facts))
-                    | read_attributes(&site.result_attributes, facts)
+                declared.is_some_and(|attributes| read_attributes(attributes, ty, facts))
+                    | read_attributes(&site.result_attributes, ty, facts)
             }
             opcode => matches!(opcode, Opcode::Alloca { .. }),
         }
@@ -293,34 +251,8 @@ fn facts_of_lanes(ty: Ty, lanes: &[Option<u128>]) -> Facts {
 }
 
 /// Returns whether the value points to an object.
-fn read_attributes(attributes: &Attributes, facts: &mut Facts) -> bool {
-    if attributes.has("noundef") {
-        (facts.never_poison, facts.never_undef) = (true, true);
-    }
-    if attributes.has("nonnull") {
-        facts.restrict(1, facts.all());
-    }
-    if let Some(range) = attributes.get("range") {
-        read_ranges(range, facts);
-    }
-    attributes.has("dereferenceable")
-}
-
-/// Reads `(i8 0, 2)` or `!{i8 0, i8 2, i8 5, i8 7}`: pairs of a first value and the one after the last.
-fn read_ranges(text: &str, facts: &mut Facts) {
-    let number = |item: &str| match item.split_whitespace().last()? {
-        "true" => Some(1),
-        "false" => Some(0),
-        digits => digits.parse::<i128>().ok().map(|value| value as u128),
-    };
-    let ends: Option<Vec<u128>> = text.trim_end_matches([')', '}', ' ']).split(',').map(number).collect();
-    let ends = ends.unwrap_or_default();
-    let each = ends.chunks_exact(2).map(|pair| {
-        let mut within = Facts::unknown(facts.ty);
-        within.restrict(pair[0], pair[1].wrapping_sub(1));
-        within
-    });
-    if let Some(joined) = each.reduce(|a, b| a.either(&b)) {
-        facts.learn(&joined);
-    }
+fn read_attributes(attributes: &Attributes, ty: &Type, facts: &mut Facts) -> bool {
+    let promises = Promises::default().with_attributes(attributes, ty);
+    facts.learn_promises(&promises);
+    promises.dereferenceable > 0
 }

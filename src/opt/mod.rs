@@ -8,6 +8,7 @@ mod context;
 mod cost;
 mod dataflow;
 mod in_place;
+mod metadata;
 mod passes;
 mod rebuild;
 mod saturation;

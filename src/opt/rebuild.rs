@@ -4,10 +4,10 @@
 //! onto a path that did not have it, and an instruction whose node was chosen stays, with all that is attached to it.
 
 use super::choose::{Picks, spelled};
-use super::context::{constant_of, location};
+use super::context::constant_of;
 use super::substitution::{Substitution, dominator_order};
 use crate::ir::cfg::{Cfg, Loops};
-use crate::ir::{Args, Block, Body, Effect, Inst, Opcode, Value};
+use crate::ir::{Args, Attachments, Block, Body, Effect, Inst, Opcode, Value};
 use crate::rewrite::dataflow::Dataflow;
 use crate::rewrite::node::{Id, Kind, Node, Terms};
 use crate::support::arena::{Arena, Map};
@@ -83,7 +83,7 @@ impl<'a> Rebuilder<'a> {
             self.computed[usize::from(picked)] = Some((value, block));
             return Some(value);
         }
-        let new = self.compute(picked, block, location(self.body.inst(value)));
+        let new = self.compute(picked, block, self.body.inst(value).metadata.location());
         self.body.values[new].name = self.body.values[value].name.clone();
         Some(new)
     }
@@ -103,7 +103,7 @@ impl<'a> Rebuilder<'a> {
     }
 
     /// Writes new instructions for a picked class, after those for the operands that are not yet there.
-    fn compute(&mut self, root: Id, block: Block, metadata: Option<Box<str>>) -> Value {
+    fn compute(&mut self, root: Id, block: Block, metadata: Attachments) -> Value {
         let mut pending = vec![root];
         loop {
             let (class, node) = self.pick(*pending.last().expect("the root is the last to go"));

@@ -16,7 +16,7 @@ pub(crate) use settings::{FramePointer, Guard, Protector, Settings};
 use table::{Place, Treatment};
 use triple::Triple;
 
-use crate::ir::{Attributes, Body, Function, Global, GlobalId, Module, Opcode};
+use crate::ir::{Attributes, Body, Function, Global, GlobalId, MetadataNode, Module, Opcode};
 use crate::support::arena::{OrderedMap, Set};
 use crate::support::diagnostic::{Error, Result};
 use crate::target::{Conditions, Subtarget, Target};
@@ -42,14 +42,12 @@ fn is_off(value: &str) -> bool {
 impl<'a> Unit<'a> {
     pub fn new(module: Cow<'a, Module>, target: &'a Target) -> Result<Self> {
         let triple = Triple::parse(module.triple.as_deref().unwrap_or_default())?;
-        let flag = |node| match module.tuple(node)[..] {
-            [_, name, value] => {
-                let number = || value.integer().map(|number| number.to_string());
-                Some((name.string()?, value.string().or_else(number).unwrap_or_default()))
-            }
-            _ => None,
+        let flag = |node: &MetadataNode| {
+            let (name, value) = (node.operand(1)?.string()?, node.operand(2)?);
+            let number = || value.signed().map(|number| number.to_string());
+            Some((name.into_owned(), value.string().map(Cow::into_owned).or_else(number).unwrap_or_default()))
         };
-        let flags = module.tuple("!llvm.module.flags").into_iter().filter_map(|node| flag(node.0)).collect();
+        let flags = module.metadata.list("llvm.module.flags").filter_map(flag).collect();
         let (conditions, address_taken, defines_macros) = Default::default();
         let mut unit = Self { module, target, flags, triple, conditions, address_taken, defines_macros };
         for (name, value) in &unit.flags {
@@ -58,8 +56,8 @@ impl<'a> Unit<'a> {
                 target.note(&mut unit.conditions, &format!("module {name}"), value);
             }
         }
-        for name in unit.module.metadata.keys().filter(|name| name.starts_with("llvm.")) {
-            if !unit.module.tuple(&format!("!{name}")).is_empty() {
+        for name in unit.module.metadata.named.keys().filter(|name| name.starts_with("llvm.")) {
+            if unit.module.metadata.list(name).next().is_some() {
                 unit.admit(Place::NamedMetadata, name, "")?;
             }
         }
@@ -135,10 +133,11 @@ impl<'a> Unit<'a> {
 
     fn admit_global(&self, global: &Global) -> Result<()> {
         let details = &global.details;
-        for property in details.properties.iter().chain(&details.metadata) {
+        for property in &details.properties {
             let (name, value) = property.split_once(' ').unwrap_or((property, ""));
-            self.admit(Place::Global, name, if name.starts_with('!') { "" } else { value.trim_matches('"') })?;
+            self.admit(Place::Global, name, value.trim_matches('"'))?;
         }
+        details.metadata.iter().try_for_each(|it| self.admit(Place::Global, &format!("!{}", it.kind), ""))?;
         details.operands.iter().try_for_each(|(keyword, ..)| self.admit(Place::Global, keyword, ""))?;
         self.module.pairs(&details.attributes).try_for_each(|(name, value)| self.admit(Place::Global, name, value))?;
         let kind = global.comdat.as_ref().and_then(|name| self.module.comdats.get(name));
@@ -154,7 +153,7 @@ impl<'a> Unit<'a> {
         // Most calls of a function share a few lists.
         let mut seen: Set<&Attributes> = Set::default();
         for inst in body.blocks.values().flat_map(|block| &block.insts).map(|&value| body.inst(value)) {
-            if inst.metadata.is_some() && module.attachment(inst, "pcsections").is_some() {
+            if inst.metadata.has("pcsections") {
                 self.admit(Place::Global, "!pcsections", "")?;
             }
             let site = match &inst.opcode {

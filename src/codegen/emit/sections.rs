@@ -94,11 +94,6 @@ fn retained(module: &Module) -> Set<GlobalId> {
     members.iter().filter_map(|member| data::object(module, member)).collect()
 }
 
-/// The node that a global has under this kind, such as `!associated`.
-fn attachment<'a>(global: &'a Global, kind: &str) -> Option<&'a str> {
-    global.details.metadata.iter().find_map(|text| Some(text.strip_prefix(kind)?.strip_prefix(' ')?.trim()))
-}
-
 pub(super) struct Sections<'a> {
     module: &'a Module,
     names: Map<GlobalId, String>,
@@ -118,10 +113,7 @@ impl<'a> Sections<'a> {
                 (Some(name), _) => String::from_utf8(name.clone())
                     .map_err(|_| Error::new(format!("the section of @{} is not UTF-8", global.display_name())))?,
                 (None, Some(name)) => name.into(),
-                _ if global.comdat.is_some()
-                    || retained.contains(&id)
-                    || attachment(global, "!associated").is_some() =>
-                {
+                _ if global.comdat.is_some() || retained.contains(&id) || global.details.metadata.has("associated") => {
                     format!("{}.{}", default.name, global.display_name())
                 }
                 _ => default.name.into(),
@@ -140,7 +132,7 @@ impl<'a> Sections<'a> {
             };
             let mut flags = default.flags | implied.map_or(Flags::empty(), |implied| implied.flags);
             flags.set(Flags::RETAIN, retained.contains(&id));
-            if attachment(global, "!exclude").is_some() {
+            if global.details.metadata.has("exclude") {
                 flags = Flags::EXCLUDE;
             }
             let shape = sections.shapes.entry(name.clone()).or_insert((flags, kind));
@@ -162,9 +154,9 @@ impl<'a> Sections<'a> {
     pub fn enter(&self, out: &mut String, id: GlobalId) {
         let (module, global, name) = (self.module, &self.module.globals[id], &self.names[&id]);
         let (flags, kind) = self.shapes[name];
-        let link = attachment(global, "!associated").map(|node| {
-            let name = module.tuple(node).first().and_then(|field| field.global());
-            module.globals.values().find(|other| Some(&other.name) == name.as_ref()).map_or("0".into(), symbols::name)
+        let link = module.attached(&global.details.metadata, "associated").map(|node| {
+            let other = node.operand(0).and_then(|field| field.global());
+            other.map_or("0".into(), |other| symbols::name(&module.globals[other]))
         });
         // An assembler knows what the standard names imply, and takes other flags only for a section that is kept apart.
         let is_unusual = implied(name).is_some_and(|implied| (implied.flags, implied.kind) != (flags, kind));

@@ -23,12 +23,6 @@ enum Junction {
     Or,
 }
 
-/// The node that an attachment such as `!prof` names.
-fn attachment<'i>(inst: &'i Inst, kind: &str) -> Option<&'i str> {
-    let rest = inst.metadata.as_deref()?.split_once(kind)?.1.trim_start().strip_prefix('!')?;
-    Some(if rest.starts_with('{') { rest.split_inclusive('}').next()? } else { rest.split(',').next()?.trim_end() })
-}
-
 impl<'a> Lowering<'a> {
     pub fn terminator(&mut self, inst: &Inst) -> Result<()> {
         let builder = self.builder;
@@ -67,17 +61,15 @@ impl<'a> Lowering<'a> {
 
     /// One for each of the terminator's blocks.
     fn weights(&self, inst: &Inst) -> Option<Vec<f32>> {
-        let node = attachment(inst, "!prof")?;
-        let text = if node.starts_with('{') { node } else { self.module.metadata.get(node)? };
-        let fields = text.split_once("\"branch_weights\"")?.1.trim_end().trim_end_matches('}').split(',');
-        // A weight is unsigned, but is written as a signed number.
-        let number = |field: &str| field.split_whitespace().nth(1)?.parse::<i64>().ok().map(|n| n as u32 as f32);
-        Some(fields.filter_map(number).collect::<Vec<_>>()).filter(|weights| weights.len() == inst.blocks.len())
+        let node = self.module.attached(&inst.metadata, "prof")?;
+        node.operand(0)?.string().filter(|kind| kind == "branch_weights")?;
+        let weights: Vec<_> = node.operands().filter_map(|field| Some(field.unsigned()? as f32)).collect();
+        (weights.len() == inst.blocks.len()).then_some(weights)
     }
 
     fn branch(&self, inst: &Inst) -> Result<()> {
         let builder = self.builder;
-        let may_split = attachment(inst, "!unpredictable").is_none() && !builder.target.is_structured;
+        let may_split = !inst.metadata.has("unpredictable") && !builder.target.is_structured;
         let weights = self.weights(inst).map(|weights| [weights[0], weights[1]]);
         let targets = [0, 1].map(|index| self.heads[inst.blocks[index]]);
         let mut pending = vec![(builder.block(), inst.args[0], targets, weights)];

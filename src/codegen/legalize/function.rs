@@ -299,6 +299,7 @@ impl<'a> Lowering<'a> {
                 let types: Vec<_> = expr.args.iter().map(|arg| &arg.0).collect();
                 return self.compute(&expr.opcode, expr.flags, ty, &types, &args);
             }
+            Constant::Metadata(_) => return Err(unsupported("metadata as a value")),
             Constant::Other(spelling) => return Err(unsupported(format_args!("the constant {spelling}"))),
         };
         Ok(smallvec::smallvec![scalar])

@@ -115,7 +115,7 @@ impl<'a> Parser<'a> {
     /// The instruction with the arguments and blocks that were read since the last one.
     pub(super) fn take_inst(&mut self, opcode: Opcode) -> Inst {
         let (args, blocks) = (take(&mut self.scope.args), take(&mut self.scope.blocks));
-        Inst { opcode, flags: Flags::empty(), args, blocks, metadata: None }
+        Inst { opcode, flags: Flags::empty(), args, blocks, metadata: Default::default() }
     }
 
     /// The name that a definition gets, and what earlier uses of it made.

@@ -6,7 +6,8 @@ use super::{Name, Parser, Positions};
 use crate::ir::keywords::{LINKAGES, TLS_MODELS, VISIBILITIES};
 use crate::ir::literal::unescape;
 use crate::ir::{
-    Attribute, Constant, DataLayout, Function, FunctionType, Global, GlobalId, GlobalKind, Linkage, TlsModel, Type,
+    Attachment, Attribute, Constant, DataLayout, Function, FunctionType, Global, GlobalId, GlobalKind, Linkage,
+    TlsModel, Type,
 };
 use crate::support::diagnostic::{Result, Span};
 
@@ -202,11 +203,13 @@ impl<'a> Parser<'a> {
             }
             None => return Err(self.expected("`global`, `constant`, `alias` or `ifunc`")),
         };
+        let mut attachments = Vec::new();
         while self.eat(Token::Comma) {
-            if !self.property(&mut global)? {
+            if !self.property(&mut global, &mut attachments)? {
                 return Err(self.expected("a property such as `align` or `section`"));
             }
         }
+        global.details.metadata = attachments.into_iter().collect();
         global.details.attributes = self.attributes()?;
         self.module.globals[id] = global;
         Ok(())
@@ -223,10 +226,10 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads one of the things that may follow an initializer or a function's attributes, if there is one.
-    fn property(&mut self, global: &mut Global) -> Result<bool> {
+    fn property(&mut self, global: &mut Global, attachments: &mut Vec<Attachment>) -> Result<bool> {
         let (start, span) = (self.start(), self.span());
         if self.token == Token::MetadataName {
-            global.details.metadata.push(self.attachment()?);
+            attachments.push(self.attachment()?);
         } else if self.eat_word("section") {
             global.section = Some(self.string()?).filter(|name| !name.is_empty());
         } else if self.eat_word("align") {
@@ -252,9 +255,9 @@ impl<'a> Parser<'a> {
 
     fn function(&mut self) -> Result<()> {
         let is_definition = self.advance() == "define";
-        let mut global = placeholder(&Name::Number(0));
+        let (mut global, mut attachments) = (placeholder(&Name::Number(0)), Vec::new());
         while !is_definition && self.token == Token::MetadataName {
-            global.details.metadata.push(self.attachment()?);
+            attachments.push(self.attachment()?);
         }
         self.linkage(&mut global);
         let (convention, result_attributes, result) = (self.convention()?, self.attributes()?, self.result_type()?);
@@ -273,7 +276,8 @@ impl<'a> Parser<'a> {
         global.align = attributes.align();
         attributes.0.retain(|attribute| !matches!(attribute, Attribute::Align(_)));
         // Metadata after a declaration starts the next entity.
-        while (is_definition || self.token != Token::MetadataName) && self.property(&mut global)? {}
+        while (is_definition || self.token != Token::MetadataName) && self.property(&mut global, &mut attachments)? {}
+        global.details.metadata = attachments.into_iter().collect();
         let body = if is_definition { Some(self.body(id)?) } else { None };
         let signature = FunctionType { result, params, variadic };
         let function = Function { signature, convention, result_attributes, param_attributes, attributes, body };

@@ -10,8 +10,8 @@ mod constants;
 mod globals;
 mod instructions;
 mod lexer;
+mod metadata;
 mod outline;
-mod tuple;
 mod types;
 mod upgrade;
 mod verbatim;
@@ -94,8 +94,8 @@ struct Parser<'a> {
     unnamed: Map<usize, u64>,
     implicit_intrinsics: Map<(Name<'a>, FunctionType), GlobalId>,
     positions: Arena<GlobalId, Positions>,
-    /// The first use of each numbered metadata node and of each comdat.
-    metadata_uses: Map<&'a str, Span>,
+    metadata: metadata::Names<'a>,
+    /// The first use of each comdat.
     comdat_uses: Map<String, Span>,
     taken_addresses: Vec<TakenAddress<'a>>,
     /// Reported last, since a syntax error further down can hide a definition from the outline.
@@ -119,7 +119,7 @@ impl<'a> Parser<'a> {
             unnamed: Map::default(),
             implicit_intrinsics: Map::default(),
             positions: Arena::default(),
-            metadata_uses: Map::default(),
+            metadata: Default::default(),
             comdat_uses: Map::default(),
             taken_addresses: Vec::new(),
             undefined_global: None,
@@ -129,9 +129,8 @@ impl<'a> Parser<'a> {
     }
 
     fn finish(mut self) -> Result<Module> {
-        let metadata = self.metadata_uses.iter().filter(|(name, _)| !self.module.metadata.contains_key(**name));
         let comdats = self.comdat_uses.iter().filter(|(name, _)| !self.module.comdats.contains_key(*name));
-        let undefined = metadata.map(|entry| entry.1).chain(comdats.map(|entry| entry.1)).chain(&self.undefined_global);
+        let undefined = self.metadata.undefined().chain(comdats.map(|entry| entry.1)).chain(&self.undefined_global);
         if let Some(span) = undefined.min_by_key(|span| span.start) {
             return Err(self.undefined(span.clone()));
         }

@@ -1,10 +1,10 @@
-//! What is kept as text: metadata, debug records, and instructions that glair only carries along.
+//! What is kept as text: summaries, debug records, and instructions that glair only carries along.
 
 use logos::Logos;
 
 use super::Parser;
 use super::lexer::{self, Token};
-use crate::ir::{Constant, Inst, Opcode, Piece, Type, Verbatim};
+use crate::ir::{Constant, Field, Inst, Opcode, Piece, Type, Verbatim};
 use crate::support::diagnostic::Result;
 
 impl Parser<'_> {
@@ -28,7 +28,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Moves past a group in parentheses or braces, and notes the globals and metadata that it names.
+    /// Moves past a group in parentheses or braces, and notes the globals that it names.
     pub(super) fn skip_group(&mut self) -> Result<()> {
         let mut closers = smallvec::SmallVec::<[Token; 16]>::new();
         loop {
@@ -40,7 +40,6 @@ impl Parser<'_> {
                 (Token::CloseParen | Token::CloseBrace | Token::Equals | Token::Invalid | Token::End, Some(close)) => {
                     return Err(self.expected(close.description()));
                 }
-                (Token::MetadataNumber, _) => self.note_metadata_use(),
                 (Token::Global, _) => {
                     self.global_reference()?;
                     continue;
@@ -52,46 +51,6 @@ impl Parser<'_> {
                 return Ok(());
             }
         }
-    }
-
-    fn note_metadata_use(&mut self) {
-        let (name, span) = (&self.text()[1..], self.span());
-        self.metadata_uses.entry(name).or_insert(span);
-    }
-
-    /// Moves past a reference to a node, a node written in place, or a string.
-    fn skip_node(&mut self) -> Result<()> {
-        self.eat_word("distinct");
-        match self.token {
-            Token::MetadataNumber => self.note_metadata_use(),
-            Token::MetadataName | Token::Bang => {
-                self.advance();
-                if self.token != Token::String {
-                    return self.skip_group();
-                }
-            }
-            _ => return Err(self.expected("metadata")),
-        }
-        self.advance();
-        Ok(())
-    }
-
-    pub(super) fn metadata_definition(&mut self) -> Result<()> {
-        let (span, is_named) = (self.span(), self.token == Token::MetadataName);
-        let name = &self.advance()[1..];
-        self.expect(Token::Equals)?;
-        let start = self.start();
-        self.skip_node()?;
-        let mut text = self.text_between(start, self.consumed);
-        // A second list of one name adds to the first.
-        if let Some(earlier) = self.module.metadata.get(name) {
-            let lists = [&**earlier, &*text].map(|list| Some(list.strip_prefix("!{")?.strip_suffix('}')?.trim()));
-            let (true, [Some(first), Some(second)]) = (is_named, lists) else { return Err(self.defined_twice(span)) };
-            let comma = if first.is_empty() || second.is_empty() { "" } else { ", " };
-            text = format!("!{{{first}{comma}{second}}}").into();
-        }
-        self.module.metadata.insert(name.into(), text);
-        Ok(())
     }
 
     pub(super) fn summary_entry(&mut self) -> Result<()> {
@@ -106,58 +65,33 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn skip_attachment(&mut self) -> Result<()> {
-        if !self.eat(Token::MetadataName) {
-            return Err(self.expected("a metadata attachment such as `!dbg !0`"));
-        }
-        self.skip_node()
-    }
-
-    /// Reads one attachment of a global.
-    pub(super) fn attachment(&mut self) -> Result<Box<str>> {
-        let start = self.start();
-        self.skip_attachment()?;
-        Ok(self.text_between(start, self.consumed))
-    }
-
-    /// Reads all attachments of an instruction. [`Self::more_operands`] may have taken the comma before them.
-    pub(super) fn attachments(&mut self) -> Result<Option<Box<str>>> {
-        if !self.eat(Token::Comma) && self.token != Token::MetadataName {
-            return Ok(None);
-        }
-        let start = self.start();
-        self.skip_attachment()?;
-        while self.eat(Token::Comma) {
-            self.skip_attachment()?;
-        }
-        Ok(Some(self.text_between(start, self.consumed)))
-    }
-
     /// Takes a comma, and says whether something other than an attachment follows it.
     pub(super) fn more_operands(&mut self) -> bool {
         self.eat(Token::Comma) && self.token != Token::MetadataName
     }
 
-    /// Reads an operand of type `metadata`. The values that it wraps become arguments of the instruction.
-    pub(super) fn metadata_operand(&mut self) -> Result<()> {
+    /// Reads an operand of type `metadata`. The values that it wraps become arguments of the instruction. If it wraps
+    /// none, it is returned.
+    fn metadata_operand(&mut self) -> Result<Option<Field>> {
         match self.token {
             Token::MetadataName if self.text() == "!DIArgList" => {
                 self.advance();
                 self.expect(Token::OpenParen)?;
-                self.list(Token::CloseParen, Self::operand).map(drop)
+                self.list(Token::CloseParen, Self::operand).map(|_| None)
             }
-            Token::MetadataName | Token::MetadataNumber | Token::Bang => self.skip_node(),
-            _ => self.operand().map(drop),
+            Token::MetadataName | Token::MetadataNumber | Token::Bang => self.tuple_field().map(Some),
+            _ => self.operand().map(|_| None),
         }
     }
 
     /// Reads a call's argument of type `metadata`, and says whether it wraps values.
     pub(super) fn metadata_argument(&mut self, ty: &Type) -> Result<bool> {
         let (start, count) = (self.start(), self.scope.args.len());
-        self.metadata_operand()?;
+        let node = self.metadata_operand()?.and_then(|field| field.node());
         let wraps_values = self.scope.args.len() > count;
         if !wraps_values && self.holes.is_none() {
-            let constant = Constant::Other(self.text_between(start, self.consumed).into());
+            let spelled = || Constant::Other(self.text_between(start, self.consumed).into());
+            let constant = node.map_or_else(spelled, Constant::Metadata);
             self.push_constant(ty, constant);
         }
         Ok(wraps_values)

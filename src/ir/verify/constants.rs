@@ -14,7 +14,7 @@ impl Verifier<'_> {
             }
             (Constant::Wide(bits), Type::Int(width @ 129..)) => bits.bits() <= u64::from(*width),
             (Constant::Zero, _) => !matches!(ty, Type::Int(_) | Type::Float(_) | Type::Ptr(_)) && self.is_sized(ty),
-            (Constant::Undef | Constant::Poison | Constant::Other(_), _) => {
+            (Constant::Undef | Constant::Poison | Constant::Metadata(_) | Constant::Other(_), _) => {
                 !matches!(ty, Type::Void | Type::Function(_))
             }
             (Constant::Global(id), Type::Ptr(space)) if id.index() < self.module.globals.len() => {

@@ -119,6 +119,7 @@ impl Writer<'_> {
             }
             Constant::Bytes(bytes) => write!(self, "c{}", Quoted(bytes)),
             Constant::Expr(expr) => self.expression(ty, expr),
+            Constant::Metadata(node) => self.node(*node),
             Constant::Other(text) => write!(self, "{text}"),
         }
     }

@@ -124,7 +124,7 @@ impl Writer<'_> {
                 }
             }
         }
-        inst.metadata.as_ref().map_or(Ok(()), |metadata| write!(self, ", {metadata}"))
+        self.attachments(&inst.metadata, ", ")
     }
 
     fn after_head(&mut self, names: &Names<'_>, inst: &Inst, ty: &Type) -> fmt::Result {

@@ -2,6 +2,7 @@
 
 mod constants;
 mod instructions;
+mod metadata;
 mod names;
 #[cfg(test)]
 mod tests;
@@ -138,7 +139,7 @@ impl<'a> Writer<'a> {
         self.lines(
             module.attribute_groups.iter().map(|(number, group)| format!("attributes #{number} = {{{group} }}")),
         )?;
-        self.lines(module.metadata.iter().map(|(name, node)| format!("!{name} = {node}")))?;
+        self.metadata_definitions()?;
         self.lines(&module.summary)?;
         if self.out.ends_with("\n\n") {
             self.out.pop();
@@ -218,7 +219,7 @@ impl<'a> Writer<'a> {
             GlobalKind::Function(_) => unreachable!("functions are written apart"),
         }
         self.properties(global, ",")?;
-        global.details.metadata.iter().try_for_each(|attachment| write!(self, ", {attachment}"))?;
+        self.attachments(&global.details.metadata, ", ")?;
         writeln!(self, "{}", global.details.attributes)
     }
 
@@ -242,11 +243,10 @@ impl<'a> Writer<'a> {
 
     fn function(&mut self, global: &Global, function: &Function) -> fmt::Result {
         let names = function.body.as_ref().map(Names::new);
-        let attachments = |writer: &mut Self| global.details.metadata.iter().for_each(|text| writer.keyword(&**text));
         self.paragraph();
         self.out.push_str(if names.is_some() { "define" } else { "declare" });
         if names.is_none() {
-            attachments(self);
+            self.attachments(&global.details.metadata, " ")?;
         }
         self.linkage(global);
         self.keyword(function.convention.as_deref());
@@ -263,7 +263,7 @@ impl<'a> Writer<'a> {
         }
         match &names {
             Some(names) => {
-                attachments(self);
+                self.attachments(&global.details.metadata, " ")?;
                 self.blocks(names)?;
             }
             None => self.out.push('\n'),

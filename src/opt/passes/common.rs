@@ -2,11 +2,12 @@
 
 use crate::ir::cfg::Cfg;
 use crate::ir::{Args, Block, Body, Flags, Opcode, Type, Value};
-use crate::opt::context::{Context, RESTRICTING, attachment};
+use crate::opt::context::Context;
+use crate::opt::metadata;
 use crate::opt::substitution::{Substitution, dominator_order};
 use crate::support::arena::Map;
 
-/// All that settles a result but the flags. Phis are equal only in one block, which is the last of their list.
+/// All that settles a result but the flags and the metadata. Phis are equal only in one block, which is the last of their list.
 type Key = (Opcode, Type, Args, smallvec::SmallVec<[Block; 2]>);
 
 pub(super) fn merge(context: Context<'_>, body: &mut Body, cfg: &Cfg) {
@@ -22,8 +23,10 @@ pub(super) fn merge(context: Context<'_>, body: &mut Body, cfg: &Cfg) {
                 (*first, *home) = (value, block);
                 return true;
             }
-            let flags: Flags = body.inst(value).flags;
-            body.inst_mut(*first).flags &= flags;
+            let (flags, metadata) =
+                (body.inst(value).flags, metadata::merged(context.module, body.inst(*first), body.inst(value)));
+            let kept = body.inst_mut(*first);
+            (kept.flags, kept.metadata) = (kept.flags & flags, metadata);
             substitution.replace(value, *first);
             false
         });
@@ -39,8 +42,7 @@ fn key(context: Context<'_>, body: &Body, value: Value, block: Block) -> Option<
         || matches!(&inst.opcode, Opcode::Call(site) if site.tail == crate::ir::Tail::Must)
         || matches!(body.ty(value), Type::Other(_))
         || context.module.intrinsic(body, inst) == Some("threadlocal.address")
-        || inst.flags.contains(Flags::ADDRESS_ONLY)
-        || inst.metadata.is_some() && RESTRICTING.iter().any(|name| attachment(inst, name).is_some());
+        || inst.flags.contains(Flags::ADDRESS_ONLY);
     if effects.reads || !effects.is_removable() || has_identity {
         return None;
     }

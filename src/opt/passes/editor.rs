@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Body, Constant, Flags, Inst, Op, Opcode, Type, Value};
-use crate::opt::context::{Context, constant_lanes, constant_of, location};
+use crate::opt::context::{Context, constant_lanes, constant_of};
 use crate::opt::substitution::{Substitution, dominator_order};
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::dataflow::Operation;
@@ -217,7 +217,9 @@ impl Editor<'_> {
 
     /// Puts an instruction before the current one, at its source location.
     pub fn emit(&mut self, ty: Type, mut inst: Inst) -> Value {
-        inst.metadata = inst.metadata.or_else(|| location(self.body.inst(self.current)));
+        if inst.metadata.is_empty() {
+            inst.metadata = self.body.inst(self.current).metadata.location();
+        }
         inst.args.iter().for_each(|&arg| *self.uses_mut(arg) += 1);
         let value = self.body.create(ty, inst);
         self.written.push(value);

@@ -2,7 +2,6 @@
 
 use super::editor::Editor;
 use crate::ir::{Block, Body, Constant, Inst, Op, Opcode, Value};
-use crate::opt::context::{attachment, location};
 use crate::rewrite::node::mask;
 use crate::support::arena::{Arena, Key, Set};
 
@@ -11,7 +10,7 @@ pub(super) fn fold(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
     let inst = editor.body.inst(value);
     match inst.opcode {
         // Weights are in the order of the successors.
-        Opcode::Branch if attachment(inst, "!prof").is_none() => {
+        Opcode::Branch if !inst.metadata.has("prof") => {
             let [negated, ones] = editor.operands(inst.args[0], Op::Xor)?;
             if editor.number(ones) == Some(1) {
                 let branch = editor.change();
@@ -52,7 +51,7 @@ pub(super) fn prune(body: &mut Body) -> bool {
         }
         let terminator = body.terminator(block);
         if let Some(target) = only_target(body, body.inst(terminator)) {
-            let metadata = location(body.inst(terminator));
+            let metadata = body.inst(terminator).metadata.location();
             *body.inst_mut(terminator) = Inst { metadata, ..Inst::new(Opcode::Jump, []).with_blocks([target]) };
             jumps.insert(block);
             has_folded = true;

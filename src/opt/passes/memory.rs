@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::alias::{Aliases, Location, size_of};
 use crate::ir::cfg::{Cfg, Loops};
 use crate::ir::{Block, Body, Inst, Op, Opcode, Type, Value};
-use crate::opt::context::{Context, RESTRICTING, attachment, attachments_where, is_plain, location};
+use crate::opt::context::{Context, is_plain};
+use crate::opt::metadata;
 use crate::opt::substitution::Substitution;
 use crate::rewrite::node::{Scalar, Ty};
 use crate::support::arena::{Arena, Set};
@@ -180,17 +181,14 @@ impl Pass<'_> {
             is_same(&content.location, &at) && (*body.ty(content.value) == ty || converts(body.ty(content.value)))
         };
         let Some(&Content { value: known, is_loaded, .. }) = contents.iter().rev().find(fits) else { return false };
-        // With `!noundef`, to break a restriction is undefined behaviour, so the earlier load is no poison.
-        if is_loaded && attachment(body.inst(known), "!noundef").is_none() {
-            let is_shared = |name: &str, node: &str| attachment(body.inst(load), name) == Some(node);
-            let keep = |name: &str, node: &str| !RESTRICTING.contains(&name) || is_shared(name, node);
-            body.inst_mut(known).metadata = attachments_where(body.inst(known), keep);
+        if is_loaded {
+            body.inst_mut(known).metadata = metadata::merged(self.context.module, body.inst(known), body.inst(load));
         }
         if *body.ty(known) == ty {
             self.substitution.replace(load, known);
             self.removed.insert(load);
         } else {
-            let metadata = location(body.inst(load));
+            let metadata = body.inst(load).metadata.location();
             *body.inst_mut(load) = Inst { metadata, ..Inst::new(Opcode::Op(Op::BitCast), [known]) };
         }
         true

@@ -1,6 +1,6 @@
 //! What holds of a value wherever it is computed: known bits, sign bits, and a range in each of the two orders.
 
-use crate::ir::{Effect, Flags, Op};
+use crate::ir::{Constant, Effect, Flags, Op, Promises};
 use crate::rewrite::node::{Kind, Node, Scalar, Ty, mask, signed};
 
 /// The least and the most of some numbers.
@@ -98,6 +98,28 @@ impl Facts {
     /// Adds that these bits are clear, and these set.
     pub fn restrict_bits(&mut self, zeros: u128, ones: u128) {
         self.learn(&Self { zeros, ones, ..Self::unknown(self.ty) });
+    }
+
+    /// Adds what attributes or metadata promise.
+    pub fn learn_promises(&mut self, promises: &Promises) {
+        if promises.noundef {
+            (self.never_poison, self.never_undef) = (true, true);
+        }
+        if promises.nonnull {
+            self.restrict(1, self.all());
+        }
+        for ranges in &promises.ranges {
+            let within = |range: &[Constant; 2]| {
+                let mut within = Self::unknown(self.ty);
+                if let [Constant::Bits(first), Constant::Bits(end)] = *range {
+                    within.restrict(first, end.wrapping_sub(1));
+                }
+                within
+            };
+            if let Some(joined) = ranges.iter().map(within).reduce(|a, b| a.either(&b)) {
+                self.learn(&joined);
+            }
+        }
     }
 
     /// What holds of a value that is this one or `other`.

@@ -194,7 +194,7 @@ impl<'a> Machine<'a> {
             }
             (Opcode::Load(access), [(_, pointer)]) => {
                 let loaded = self.load(self.address(pointer, access, ty)?, ty)?;
-                if inst.metadata.is_none() { Ok(loaded) } else { self.keep_result_promises(loaded, ty) }
+                if inst.metadata.is_empty() { Ok(loaded) } else { self.keep_result_promises(loaded, ty) }
             }
             (Opcode::Store(access), [(ty, stored), (_, pointer)]) => {
                 self.store(self.address(pointer, access, ty)?, ty, stored).map(|()| Datum::Poison)

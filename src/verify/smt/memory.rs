@@ -13,7 +13,7 @@ use crate::support::arena::OrderedMap;
 const MAX_CONTENTS: u64 = 256;
 /// The metadata that says of an access what the encoding leaves out.
 const ALIASING: &[&str] =
-    &["tbaa", "alias.scope", "noalias", "invariant.load", "invariant.group", "dereferenceable_or_null", "nofpclass"];
+    &["tbaa", "alias.scope", "noalias", "invariant.load", "invariant.group", "dereferenceable_or_null"];
 
 /// Where a byte is: in an `alloca`, or else among all that the caller can reach through this address space.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -254,8 +254,8 @@ impl<'a> Encoder<'a> {
         if local.is_none() {
             let is_writable = f.unknown("is writable", &[self.run.object(pointer)], Sort::Bool);
             is_allowed = f.and(is_allowed, f.implies(f.bool(is_store), is_writable));
-            let aliasing =
-                ALIASING.iter().filter_map(|kind| Some(format!("{kind} {}", self.module.attachment(inst, kind)?)));
+            let text = |kind| Some(self.module.metadata_text(self.module.attached(&inst.metadata, kind)?));
+            let aliasing = ALIASING.iter().filter_map(|kind| Some(format!("{kind} {}", text(kind)?)));
             let label = format!("{} {size} {space}", inst.opcode.mnemonic());
             self.memory.touches.push(Touch {
                 condition: self.run.reached,

@@ -56,9 +56,8 @@ impl<'a> Lowering<'a> {
     pub(super) fn named_register(&self, operands: &[Value], result: &Type) -> Result<Scalars<'a>> {
         let (builder, assembler) = (self.builder, &self.builder.target.assembler);
         let name = || {
-            let Constant::Other(node) = self.source.as_constant(*operands.first()?)? else { return None };
-            let text = self.module.metadata.get(node.trim_start_matches('!')).map_or(&**node, |text| text);
-            Some(format!("{{{}}}", text.split('"').nth(1)?))
+            let &Constant::Metadata(node) = self.source.as_constant(*operands.first()?)? else { return None };
+            Some(format!("{{{}}}", self.module.metadata[node].operand(0)?.string()?))
         };
         let is_reserved = |register| assembler.registers[register].duty == Duty::Reserved;
         let name = name().filter(|name| assembler.register(name).is_some_and(is_reserved));
