@@ -14,7 +14,7 @@ use crate::codegen::code_motion::{Placed, place};
 use crate::codegen::emit::Assembly;
 use crate::codegen::isel::{Context, Selection, price};
 use crate::codegen::prepare::prepare;
-use crate::driver::observer::{Offers, Turn, Watcher};
+use crate::driver::observer::{CandidateView, Observer, Turn};
 use crate::driver::{Engine, Options, Stats, each_function};
 use crate::ir::{GlobalId, Linkage, Module};
 use crate::rewrite::dataflow::Dataflow;
@@ -52,7 +52,7 @@ pub(crate) fn function(
     id: GlobalId,
     options: &Options,
     stats: &mut Stats,
-    watcher: &mut dyn Watcher,
+    observer: &mut dyn Observer,
 ) -> Result<Assembly> {
     let module = &*unit.module;
     let name = module.globals[id].display_name();
@@ -61,10 +61,10 @@ pub(crate) fn function(
         let target = &**target;
         let legal = stats.timed("legalize", || legalize::legalize(module, id, settings, target))?;
         let context = stats.timed("legalize", || Context::new(module, target, id, &legal));
-        let placed = select(&context, &name, options, stats, watcher)?;
+        let placed = select(&context, &name, options, stats, observer)?;
         let code = stats.timed("schedule", || schedule::schedule(target, placed))?;
         stats.selected = code.instruction_counts(target);
-        watcher.scheduled(&context, &code);
+        observer.scheduled(&context, &code);
         let allocated = stats
             .timed("allocate", || regalloc::allocate(&context, code, options.allocator, cfg!(debug_assertions)))?;
         stats.timed("emit", || emit::function(&context, &allocated))
@@ -77,9 +77,9 @@ fn select(
     name: &str,
     options: &Options,
     stats: &mut Stats,
-    watcher: &mut dyn Watcher,
+    observer: &mut dyn Observer,
 ) -> Result<Placed> {
-    let (body, cfg, rules, watch) = (&context.legal.body, &context.cfg, &options.rules, watcher.watch());
+    let (body, cfg, rules, watch) = (&context.legal.body, &context.cfg, &options.rules, observer.watch());
     let (flow, saturation) = match options.engine {
         Engine::Egraph => saturate(context, rules, &options.budget.saturation(Budget::default()), watch, stats),
         Engine::Worklist => (combine(context, name, rules, options.order, stats), Saturation::default()),
@@ -92,12 +92,12 @@ fn select(
     let selection = stats.timed("match", || Selection::new(context, flow, options.cost_model.as_deref(), keeps_nodes));
     let Extraction { solution, stats: extraction } = choose(&selection, name, options, stats)?;
     stats.note_extraction(name, extraction);
-    watcher.turn(&Turn {
+    observer.turn(&Turn {
         body,
         cfg,
         flow: selection.flow(),
         saturation: &saturation,
-        offers: &selection,
+        candidates: &selection,
         solution: &solution,
     });
     stats.timed("place", move || place(context, selection.cover(&solution)))

@@ -11,7 +11,7 @@ use crate::rewrite::extract::{Need, Problem, Solution};
 use crate::rewrite::node::{Id, Node};
 
 /// `()` watches nothing.
-pub(crate) trait Watcher {
+pub(crate) trait Observer {
     fn watch(&self) -> Watch {
         Watch::default()
     }
@@ -25,14 +25,14 @@ pub(crate) trait Watcher {
     fn scheduled(&mut self, _: &Context<'_>, _: &Code) {}
 }
 
-impl Watcher for () {}
+impl Observer for () {}
 
 pub(crate) struct Turn<'a> {
     pub body: &'a Body,
     pub cfg: &'a Cfg,
     pub flow: &'a Dataflow,
     pub saturation: &'a Saturation,
-    pub offers: &'a dyn Offers,
+    pub candidates: &'a dyn CandidateView,
     pub solution: &'a Solution,
 }
 
@@ -44,12 +44,12 @@ impl Turn<'_> {
 
     /// The nodes that the solution covers, some perhaps twice.
     pub fn extracted(&self) -> impl Iterator<Item = Node> {
-        self.chosen().flat_map(|(need, choice)| self.offers.covered(need, choice))
+        self.chosen().flat_map(|(need, choice)| self.candidates.covered(need, choice))
     }
 }
 
 /// What the needs and choices of an extraction problem stand for. A choice is known by its index in its need.
-pub(crate) trait Offers {
+pub(crate) trait CandidateView {
     fn problem(&self) -> &Problem;
     /// The class that a need is for, unless it is for an effect; and the name of its form or of that effect.
     fn subject(&self, need: Need) -> (Option<Id>, &str);

@@ -1,26 +1,26 @@
 //! From a body to the graph that an engine works on, and back.
 
-use super::choose::{Picks, spelled};
+use super::candidates::{Selected, spelled};
 use super::context::Context;
 use super::rebuild::rebuild;
 use crate::driver::Stats;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Body, Constant, Value};
 use crate::rewrite::analysis::Facts;
-use crate::rewrite::dataflow::{Dataflow, Operation, Outside, Store};
+use crate::rewrite::dataflow::{BuilderHooks, Dataflow, GraphBuilder, Operation};
 use crate::rewrite::node::{Id, Kind, Node, Scalar, Ty};
 use crate::support::arena::Map;
 
-pub(super) fn build<G: Store>(context: Context<'_>, body: &Body) -> (Cfg, Dataflow<G>) {
+pub(super) fn build<G: GraphBuilder>(context: Context<'_>, body: &Body) -> (Cfg, Dataflow<G>) {
     let cfg = Cfg::new(body);
-    let mut flow = Dataflow::build(body, &cfg, &Surroundings(context, body));
-    offer_numbers_for_undef(body, &mut flow);
+    let mut flow = Dataflow::build(body, &cfg, &Hooks(context, body));
+    refine_undef_to_numbers(body, &mut flow);
     (cfg, flow)
 }
 
-struct Surroundings<'a>(Context<'a>, &'a Body);
+struct Hooks<'a>(Context<'a>, &'a Body);
 
-impl Outside for Surroundings<'_> {
+impl BuilderHooks for Hooks<'_> {
     fn node(&self, _: Value) -> Option<Node> {
         None
     }
@@ -38,22 +38,22 @@ impl Outside for Surroundings<'_> {
     }
 }
 
-/// The body that computes the picks, unless that is the old one.
+/// The body that computes the selected e-nodes, unless that is the old one.
 pub(super) fn write_back(
     body: &Body,
     cfg: &Cfg,
     flow: &Dataflow,
-    picks: &Picks<'_>,
+    selected: &Selected<'_>,
     floating: &Map<Value, Node>,
     stats: &mut Stats,
 ) -> Option<Body> {
     let is_kept = |(&value, own): (&Value, &Node)| {
-        let pick = flow.class(value).and_then(|class| picks.get(&flow.graph, class));
-        pick.is_some_and(|(_, node)| spelled(&flow.graph, node) == *own)
+        let chosen = flow.class(value).and_then(|class| selected.get(&flow.graph, class));
+        chosen.is_some_and(|(_, node)| spelled(&flow.graph, node) == *own)
     };
     (!floating.iter().all(is_kept)).then(|| {
         let mut body = body.clone();
-        stats.timed("rebuild", || rebuild(&mut body, cfg, flow, picks, floating));
+        stats.timed("rebuild", || rebuild(&mut body, cfg, flow, selected, floating));
         body
     })
 }
@@ -74,7 +74,7 @@ pub(super) fn floating_nodes(context: Context<'_>, body: &Body, flow: &Dataflow)
 }
 
 /// Lets patterns take `undef` for zero, and the `undef` lanes of a vector for another of its lanes.
-fn offer_numbers_for_undef(body: &Body, flow: &mut Dataflow<impl Store>) {
+fn refine_undef_to_numbers(body: &Body, flow: &mut Dataflow<impl GraphBuilder>) {
     for value in body.values.keys() {
         let (Some(constant), Some(class)) = (body.as_constant(value), flow.class(value)) else { continue };
         let ty = flow.graph.facts(class).ty;

@@ -1,7 +1,7 @@
 //! The worklist engine: rewrites a body's dataflow in place, and writes back what is left.
 
 use super::Job;
-use super::choose::Picks;
+use super::candidates::Selected;
 use super::cost::price;
 use super::dataflow::{build, floating_nodes, write_back};
 use crate::ir::Body;
@@ -30,6 +30,6 @@ impl Job<'_> {
                 own.anchor = Some(value);
             }
         }
-        write_back(body, &cfg, &flow, &Picks::only_members(body, &cfg, &flow), &floating, stats)
+        write_back(body, &cfg, &flow, &Selected::only_members(body, &cfg, &flow), &floating, stats)
     }
 }

@@ -3,7 +3,7 @@
 //! An engine applies the rules, and [`passes`] do what rules cannot. The two take turns while the cost strictly falls.
 //! What neither understands stays as it was written, and so does every instruction for which nothing cheaper is found.
 
-mod choose;
+mod candidates;
 mod context;
 mod cost;
 mod dataflow;
@@ -19,7 +19,7 @@ pub(crate) use context::constant_of;
 pub(crate) use cost::{body_cost, cost_under, price};
 pub(crate) use rebuild::instruction;
 
-use crate::driver::observer::Watcher;
+use crate::driver::observer::Observer;
 use crate::driver::{Engine, Options, Passes, Stats, each_function};
 use crate::ir::{Body, GlobalId, GlobalKind, Module};
 use crate::rewrite::rules::Purpose;
@@ -50,7 +50,7 @@ pub(crate) fn function(
     id: GlobalId,
     options: &Options,
     stats: &mut Stats,
-    watcher: &mut dyn Watcher,
+    observer: &mut dyn Observer,
 ) -> Result<Body> {
     let name = module.globals[id].display_name();
     let function = module.globals[id].as_function().expect("only functions are optimized");
@@ -58,7 +58,7 @@ pub(crate) fn function(
     if ["optnone", "naked"].iter().any(|attribute| module.attribute(&function.attributes, attribute).is_some()) {
         return Ok(body);
     }
-    Job { context: Context { module, function }, name: &name, options, stats, watcher }
+    Job { context: Context { module, function }, name: &name, options, stats, observer }
         .improve(&mut body)
         .map_err(|error| Error::new(format!("in function @{name}: {error}")))?;
     if cfg!(debug_assertions)
@@ -75,7 +75,7 @@ struct Job<'a> {
     name: &'a str,
     options: &'a Options,
     stats: &'a mut Stats,
-    watcher: &'a mut dyn Watcher,
+    observer: &'a mut dyn Observer,
 }
 
 impl Job<'_> {
@@ -100,7 +100,7 @@ impl Job<'_> {
             });
             let next_cost = body_cost(context.module, &next, model);
             if next_cost > cost - LEAST_GAIN {
-                self.watcher.discard_turn();
+                self.observer.discard_turn();
                 break;
             }
             (*body, cost) = (next, next_cost);

@@ -3,7 +3,7 @@
 //! A class is computed where an instruction of it stood, unless a dominating place already has it. So nothing moves
 //! onto a path that did not have it, and an instruction whose node was chosen stays, with all that is attached to it.
 
-use super::choose::{Picks, spelled};
+use super::candidates::{Selected, spelled};
 use super::context::constant_of;
 use super::substitution::{Substitution, dominator_order};
 use crate::ir::cfg::{Cfg, Loops};
@@ -13,14 +13,20 @@ use crate::rewrite::node::{Id, Kind, Node, Terms};
 use crate::support::arena::{Arena, Map};
 
 /// `floating` has the node of each instruction that is not in the skeleton.
-pub(super) fn rebuild(body: &mut Body, cfg: &Cfg, flow: &Dataflow, picks: &Picks<'_>, floating: &Map<Value, Node>) {
+pub(super) fn rebuild(
+    body: &mut Body,
+    cfg: &Cfg,
+    flow: &Dataflow,
+    selected: &Selected<'_>,
+    floating: &Map<Value, Node>,
+) {
     let mut rebuilder = Rebuilder {
         hoisted: Arena::filled(Vec::new(), body.blocks.len()),
         body,
         cfg,
         loops: Loops::new(cfg),
         flow,
-        picks,
+        selected,
         computed: vec![None; flow.graph.ids()],
         written: Vec::new(),
     };
@@ -50,7 +56,7 @@ struct Rebuilder<'a> {
     cfg: &'a Cfg,
     loops: Loops,
     flow: &'a Dataflow,
-    picks: &'a Picks<'a>,
+    selected: &'a Selected<'a>,
     /// Where each class was last computed. Blocks come in dominator order, so an earlier place is of no more use.
     computed: Vec<Option<(Value, Block)>>,
     /// The instructions of the current block so far.
@@ -60,35 +66,35 @@ struct Rebuilder<'a> {
 }
 
 impl<'a> Rebuilder<'a> {
-    fn pick(&self, class: Id) -> (Id, &'a Node) {
-        self.picks.get(&self.flow.graph, class).expect("the operands of a pick are picked")
+    fn node_of(&self, class: Id) -> (Id, &'a Node) {
+        self.selected.get(&self.flow.graph, class).expect("the operands of a selected e-node are selected")
     }
 
     /// The value that takes the place of `value`, if anything still needs it.
     fn stand_in(&mut self, value: Value, own: Option<&Node>, class: Id, block: Block) -> Option<Value> {
         let graph = &self.flow.graph;
-        let Some((picked, node)) = self.picks.get(graph, class) else {
+        let Some((selected, node)) = self.selected.get(graph, class) else {
             // A debug record may still mention it.
             let (bits, ty) = (graph.facts(class).constant()?, self.body.ty(value).clone());
             return Some(constant_of(self.body, &ty, &[Some(bits)]));
         };
-        if let Some((known, _)) = self.available(picked, node, block) {
+        if let Some((known, _)) = self.available(selected, node, block) {
             return Some(known);
         }
         let own = own?;
         let is_own =
-            picked == class && spelled(graph, node) == *own && node.anchor.is_none_or(|anchor| anchor == value);
+            selected == class && spelled(graph, node) == *own && node.anchor.is_none_or(|anchor| anchor == value);
         if is_own {
             self.written.push(value);
-            self.computed[usize::from(picked)] = Some((value, block));
+            self.computed[usize::from(selected)] = Some((value, block));
             return Some(value);
         }
-        let new = self.compute(picked, block, self.body.inst(value).metadata.location());
+        let new = self.compute(selected, block, self.body.inst(value).metadata.location());
         self.body.values[new].name = self.body.values[value].name.clone();
         Some(new)
     }
 
-    /// The value of a picked class and the block that defines it, if it takes no new instruction in `block`.
+    /// The value of a selected class and the block that defines it, if it takes no new instruction in `block`.
     fn available(&mut self, class: Id, node: &Node, block: Block) -> Option<(Value, Block)> {
         let graph = &self.flow.graph;
         let lanes: Vec<_> = match node.kind {
@@ -102,15 +108,15 @@ impl<'a> Rebuilder<'a> {
         Some((constant_of(self.body, &node.ty.to_type(), &lanes), self.body.entry()))
     }
 
-    /// Writes new instructions for a picked class, after those for the operands that are not yet there.
+    /// Writes new instructions for a selected class, after those for the operands that are not yet there.
     fn compute(&mut self, root: Id, block: Block, metadata: Attachments) -> Value {
         let mut pending = vec![root];
         loop {
-            let (class, node) = self.pick(*pending.last().expect("the root is the last to go"));
+            let (class, node) = self.node_of(*pending.last().expect("the root is the last to go"));
             let Kind::Op(op) = node.kind else { unreachable!("all but operations are available") };
             let (mut args, mut deepest) = (Args::new(), self.body.entry());
             for &arg in &node.args {
-                let (arg, node) = self.pick(arg);
+                let (arg, node) = self.node_of(arg);
                 let Some((value, home)) = self.available(arg, node, block) else {
                     pending.push(arg);
                     break;

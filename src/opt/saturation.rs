@@ -1,9 +1,9 @@
 //! The e-graph engine: saturates a body, extracts the cheapest form of it, and writes that back.
 
 use super::Job;
-use super::choose::Menu;
+use super::candidates::Candidates;
 use super::dataflow::{build, floating_nodes, write_back};
-use crate::driver::observer::{Offers, Turn};
+use crate::driver::observer::{CandidateView, Turn};
 use crate::ir::Body;
 use crate::rewrite::egraph::{Budget, Graph, saturate};
 use crate::rewrite::extract::{self, Extraction};
@@ -20,34 +20,35 @@ const SIMPLIFYING: Budget = Budget { rounds: 4, nodes: (2, 100), search: (1000, 
 impl Job<'_> {
     /// Returns the new body, unless the old one is the cheapest.
     pub(super) fn saturate(&mut self, body: &Body) -> Result<Option<Body>> {
-        let Self { context, name, options, ref mut stats, ref mut watcher } = *self;
+        let Self { context, name, options, ref mut stats, ref mut observer } = *self;
         let (cfg, mut flow) = stats.timed("build", || build::<Graph>(context, body));
         stats.egraph.built_nodes += flow.graph.ids();
         let operations = flow.graph.classes().filter(|&class| matches!(flow.graph.nodes(class)[0].kind, Kind::Op(_)));
         let budget = options.budget.saturation(if operations.count() <= SMALL { EXPLORING } else { SIMPLIFYING });
         let saturation = stats
-            .timed("saturate", || saturate(&mut flow, &cfg, &options.rules, Purpose::Opt, &budget, watcher.watch()));
+            .timed("saturate", || saturate(&mut flow, &cfg, &options.rules, Purpose::Opt, &budget, observer.watch()));
         stats.note_saturation(name, &options.rules, &saturation);
         stats.egraph.nodes += flow.graph.ids();
         stats.egraph.classes += flow.graph.classes().count();
 
         let floating = floating_nodes(context, body, &flow);
         let written: Set<Node> = floating.values().cloned().collect();
-        let menu = stats.timed("extract", || Menu::new(body, &cfg, &flow, &written, options.cost_model.as_deref()));
+        let candidates =
+            stats.timed("extract", || Candidates::new(body, &cfg, &flow, &written, options.cost_model.as_deref()));
         // The next turn has another try, on a smaller graph, so a hard part is not worth the solver's time.
         let usual = extract::Budget { bounding: 100_000, solving: 100_000, ..Default::default() };
         let unmet = |_| Error::new("internal error: the e-graph no longer holds the function as it was written");
         let Extraction { solution, stats: extraction } =
-            stats.timed("extract", || options.solve(menu.problem(), usual, unmet))?;
+            stats.timed("extract", || options.solve(candidates.problem(), usual, unmet))?;
         stats.note_extraction(name, extraction);
-        watcher.turn(&Turn {
+        observer.turn(&Turn {
             body,
             cfg: &cfg,
             flow: &flow,
             saturation: &saturation,
-            offers: &menu,
+            candidates: &candidates,
             solution: &solution,
         });
-        Ok(write_back(body, &cfg, &flow, &menu.picks(&solution), &floating, stats))
+        Ok(write_back(body, &cfg, &flow, &candidates.selected(&solution), &floating, stats))
     }
 }

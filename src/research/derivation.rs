@@ -42,7 +42,7 @@ pub(super) struct History<'a> {
 
 impl<'a> History<'a> {
     pub fn new(turn: &Turn<'a>, rules: &RuleSet) -> Self {
-        let (graph, log) = (&turn.flow.graph, turn.saturation.log.as_ref().expect("the watcher has asked for a log"));
+        let (graph, log) = (&turn.flow.graph, turn.saturation.log.as_ref().expect("the observer has asked for a log"));
         let (members, twins, operands, links, edges) = Default::default();
         let mut history = Self { graph, log, members, twins, operands, links, edges };
         for id in (0..graph.ids()).map(Id::from) {

@@ -11,7 +11,7 @@ pub(crate) use rule_bench::{Bench, Comparison};
 
 use crate::codegen::attributes::Unit;
 use crate::codegen::prepare::prepare;
-use crate::driver::observer::Watcher;
+use crate::driver::observer::Observer;
 use crate::driver::{Options, Stats};
 use crate::ir::{GlobalId, Module};
 use crate::rewrite::rules::Purpose;
@@ -40,12 +40,12 @@ impl<'a> Subject<'a> {
     }
 
     /// Takes one function through the command, and returns the cost of the result.
-    fn run(&self, id: GlobalId, options: &Options, stats: &mut Stats, watcher: &mut dyn Watcher) -> Result<f64> {
+    fn run(&self, id: GlobalId, options: &Options, stats: &mut Stats, observer: &mut dyn Observer) -> Result<f64> {
         let module = self.module();
         match &self.unit {
-            Some(unit) => codegen::function(unit, id, options, stats, watcher).map(|_| stats.extraction.cost),
+            Some(unit) => codegen::function(unit, id, options, stats, observer).map(|_| stats.extraction.cost),
             None => {
-                let body = opt::function(module, id, options, stats, watcher)?;
+                let body = opt::function(module, id, options, stats, observer)?;
                 Ok(opt::body_cost(module, &body, options.cost_model.as_deref()))
             }
         }

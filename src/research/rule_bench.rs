@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use super::Subject;
 use super::derivation::History;
-use crate::driver::observer::{Turn, Watcher};
+use crate::driver::observer::{Observer, Turn};
 use crate::driver::{Options, Stats, each_function};
 use crate::rewrite::egraph::{Change, Watch};
 use crate::rewrite::rules::{Purpose, RuleId, RuleSet};
@@ -51,7 +51,7 @@ struct Counter<'a> {
     last_used: Vec<RuleId>,
 }
 
-impl Watcher for Counter<'_> {
+impl Observer for Counter<'_> {
     fn watch(&self) -> Watch {
         Watch { keeps_log: true, left_out: None }
     }
@@ -79,7 +79,7 @@ impl Watcher for Counter<'_> {
 
 struct Without(RuleId);
 
-impl Watcher for Without {
+impl Observer for Without {
     fn watch(&self) -> Watch {
         Watch { keeps_log: false, left_out: Some(self.0) }
     }

@@ -8,7 +8,7 @@ use crate::ir::{
     ArgumentArea, Assembly, Block, Constant, Def, Global, GlobalId, Inst, Module, Op, Opcode, Reg, TlsModel, Value,
 };
 use crate::rewrite::analysis::Facts;
-use crate::rewrite::dataflow::Outside;
+use crate::rewrite::dataflow::BuilderHooks;
 use crate::rewrite::node::{Address, Binding, Kind, Node, Ty};
 use crate::support::arena::Map;
 use crate::target::{BankId, Target};
@@ -112,7 +112,7 @@ impl<'a> Context<'a> {
     }
 }
 
-impl Outside for Context<'_> {
+impl BuilderHooks for Context<'_> {
     fn node(&self, value: Value) -> Option<Node> {
         let data = &self.legal.body.values[value];
         let address = match &data.def {

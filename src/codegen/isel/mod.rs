@@ -17,7 +17,7 @@ pub(crate) use code::*;
 pub(crate) use context::Context;
 pub(crate) use munch::price;
 
-use crate::driver::observer::Offers;
+use crate::driver::observer::CandidateView;
 use crate::ir::Op;
 use crate::rewrite::cost::CostModel;
 use crate::rewrite::dataflow::Dataflow;
@@ -66,7 +66,7 @@ impl<'a> Selection<'a> {
     }
 }
 
-impl Offers for Selection<'_> {
+impl CandidateView for Selection<'_> {
     fn problem(&self) -> &Problem {
         &self.candidates.problem
     }

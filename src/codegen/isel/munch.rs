@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Selection;
 use super::candidates::{Candidate, Subject};
 use super::tiles::Tile;
-use crate::driver::observer::Offers;
+use crate::driver::observer::CandidateView;
 use crate::ir::Op;
 use crate::rewrite::extract::{self, Extraction, Need, Size};
 use crate::rewrite::node::{Id, Kind, Node, Terms, Ty};

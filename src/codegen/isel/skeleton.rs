@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::{Context, Origin};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Flags, Op, Opcode, Value};
-use crate::rewrite::dataflow::{Dataflow, Position, Store};
+use crate::rewrite::dataflow::{Dataflow, GraphBuilder, Position};
 use crate::rewrite::node::{Address, Id, Kind, Node, Scalar, Terms, Ty};
 use crate::support::arena::Map;
 

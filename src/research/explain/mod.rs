@@ -1,6 +1,6 @@
 //! Watches each function go through a command, and puts the explanation together.
 
-mod choices;
+mod candidates;
 mod export;
 mod notation;
 mod schedule;
@@ -8,14 +8,14 @@ mod why;
 
 use super::Subject;
 use super::derivation::History;
-use super::explain::choices::choices;
+use super::explain::candidates::choices;
 use super::explain::export::Export;
 use super::explain::notation::Notation;
 use super::explain::schedule::schedule;
 use super::explain::why::{Answer, why};
 use crate::codegen::isel::Context;
 use crate::codegen::schedule::Code;
-use crate::driver::observer::{Turn, Watcher};
+use crate::driver::observer::{Observer, Turn};
 use crate::driver::{Options, Stats};
 use crate::ir::GlobalId;
 use crate::rewrite::egraph::Watch;
@@ -89,7 +89,7 @@ struct Account {
     answers: Vec<[Answer; 2]>,
 }
 
-impl Watcher for Explainer<'_> {
+impl Observer for Explainer<'_> {
     fn watch(&self) -> Watch {
         Watch { keeps_log: true, left_out: None }
     }

@@ -97,7 +97,7 @@ fn never_applied(rule: &Rule, id: RuleId, turn: &Turn<'_>, notation: &Notation<'
             _ if rule.explores && !saturation.explores => "it only explores, which is for small functions under `opt`".into(),
             _ if saturation.set_aside.contains(&id) => "it only explores, and was set aside for matching too often".into(),
             Some(budget) => format!("{budget} first; --budget gives more"),
-            None => "rules pass over constants and roundabout spellings, and after the first round look only near what changed".into(),
+            None => "rules pass over constants and non-minimal e-nodes, and after the first round look only near what changed".into(),
         };
         let examples = passed.into_iter().map(|found| notation.instance(pattern, found));
         return answer(Progress::NotTried, format!("it matches, but {reason}"), examples);

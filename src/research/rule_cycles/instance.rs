@@ -6,7 +6,7 @@ use super::overlap::Graft;
 use crate::ir::{Body, Effect, Flags, FloatKind, Inst, Module, Op, Opcode, Type, Value};
 use crate::opt::{constant_of, instruction};
 use crate::rewrite::analysis::Facts;
-use crate::rewrite::dataflow::Store;
+use crate::rewrite::dataflow::GraphBuilder;
 use crate::rewrite::node::{Id, Kind, Node, Scalar, Terms, Ty, float_literal, mask};
 use crate::rewrite::rules::{Pattern, ScalarVar, Shape, Term, TermKind, TypeVars, is_well_typed, may_trap};
 use crate::rewrite::worklist::Dag;

@@ -10,8 +10,8 @@ use crate::rewrite::node::{Id, Kind, Node, Scalar, Terms, Ty};
 use crate::rewrite::rules::may_trap;
 use crate::support::arena::{Arena, Map};
 
-/// What the builder's caller knows about values that the graph does not compute.
-pub(crate) trait Outside {
+/// The builder's hooks: what its caller knows about values that the graph does not compute.
+pub(crate) trait BuilderHooks {
     /// The node for a constant, an `alloca` or the like that is more than a leaf, and needs no place in the skeleton.
     fn node(&self, value: Value) -> Option<Node>;
     /// Adds to the facts of a leaf or a load.
@@ -41,7 +41,7 @@ pub(crate) struct Operation {
 }
 
 /// A graph that a function's pure part can be built in. Each engine has its own.
-pub(crate) trait Store: Terms + Default {
+pub(crate) trait GraphBuilder: Terms + Default {
     /// Records what is known of a class from outside the graph. It has to come before the class gets users.
     fn assume(&mut self, class: Id, facts: &Facts);
     /// Lets `finer` stand for `class`. Returns whether that is news.
@@ -58,8 +58,8 @@ pub(crate) struct Dataflow<G = Graph> {
 }
 
 impl Dataflow {
-    pub fn new(body: &Body, cfg: &Cfg, outside: &dyn Outside) -> Self {
-        Self::build(body, cfg, outside)
+    pub fn new(body: &Body, cfg: &Cfg, hooks: &dyn BuilderHooks) -> Self {
+        Self::build(body, cfg, hooks)
     }
 
     /// How often each class is a root, or an operand of the oldest member of a class that is used.
@@ -78,15 +78,15 @@ impl Dataflow {
     }
 }
 
-impl<G: Store> Dataflow<G> {
-    pub fn build(body: &Body, cfg: &Cfg, outside: &dyn Outside) -> Self {
+impl<G: GraphBuilder> Dataflow<G> {
+    pub fn build(body: &Body, cfg: &Cfg, hooks: &dyn BuilderHooks) -> Self {
         let flow = Self {
             graph: G::default(),
             skeleton: Arena::filled(Vec::new(), body.blocks.len()),
             available: Arena::filled(Position::default(), body.values.len()),
             classes: Arena::filled(None, body.values.len()),
         };
-        let mut builder = Builder { body, cfg, outside, flow, known: Map::default() };
+        let mut builder = Builder { body, cfg, hooks, flow, known: Map::default() };
         let states = entry_states(body, cfg, |inst| may_write(body.inst(inst)));
         for &block in &cfg.order {
             builder.block(block, states[block].expect("a reachable block has a state"));
@@ -121,7 +121,7 @@ impl<G: Store> Dataflow<G> {
     }
 
     /// The same function over another graph, to which `copy` adds each value's class.
-    pub fn translated<H: Store>(mut self, mut copy: impl FnMut(&mut G, &mut H, Id) -> Id) -> Dataflow<H> {
+    pub fn translated<H: GraphBuilder>(mut self, mut copy: impl FnMut(&mut G, &mut H, Id) -> Id) -> Dataflow<H> {
         let mut graph = H::default();
         self.classes.values_mut().flatten().for_each(|class| *class = copy(&mut self.graph, &mut graph, *class));
         Dataflow { graph, skeleton: self.skeleton, available: self.available, classes: self.classes }
@@ -145,7 +145,7 @@ fn may_write(inst: &Inst) -> bool {
 struct Builder<'a, G> {
     body: &'a Body,
     cfg: &'a Cfg,
-    outside: &'a dyn Outside,
+    hooks: &'a dyn BuilderHooks,
     flow: Dataflow<G>,
     /// Loads and divisions, without their anchors, and the blocks in which each has already been computed.
     known: Map<(Node, Option<State>), Copies>,
@@ -156,7 +156,7 @@ type Copies = Vec<(Block, Id)>;
 /// How many earlier copies of a load or a division are tried for one that dominates the next.
 const RECENT: usize = 8;
 
-impl<G: Store> Builder<'_, G> {
+impl<G: GraphBuilder> Builder<'_, G> {
     fn block(&mut self, block: Block, mut state: State) {
         for &value in &self.body.blocks[block].insts {
             let inst = self.body.inst(value);
@@ -167,7 +167,7 @@ impl<G: Store> Builder<'_, G> {
                     && args.iter().all(|&arg| Ty::of(self.body.ty(arg)).scalar != Scalar::Opaque)
             };
             if let Some(operation) =
-                self.outside.operation(self.body, value).filter(|operation| is_typed(&operation.args))
+                self.hooks.operation(self.body, value).filter(|operation| is_typed(&operation.args))
             {
                 self.flow.classes[value] = Some(self.operation(value, &operation, block));
                 continue;
@@ -176,11 +176,11 @@ impl<G: Store> Builder<'_, G> {
                 Opcode::Debug(_) => continue,
                 Opcode::Phi => self.phi(value, inst),
                 Opcode::CallResult(_) => self.leaf(value),
-                Opcode::Load(access) if is_typed(&inst.args) && is_plain(access) && self.outside.wants_loads() => {
+                Opcode::Load(access) if is_typed(&inst.args) && is_plain(access) && self.hooks.wants_loads() => {
                     let load = Node::op(Op::Load, Flags::empty(), ty, [self.operand(inst.args[0])]);
                     self.reuse_or_add(load, Some(state), value, block)
                 }
-                _ => match self.outside.node(value) {
+                _ => match self.hooks.node(value) {
                     Some(node) => self.flow.graph.add(node),
                     None => {
                         state = if may_write(inst) { State::After(value) } else { state };
@@ -202,7 +202,7 @@ impl<G: Store> Builder<'_, G> {
         if *self.body.ty(value) != crate::ir::Type::Void {
             self.flow.classes[value] = Some(self.leaf(value));
         }
-        if matches!(&inst.opcode, Opcode::Store(access) if is_plain(access)) && self.outside.wants_loads() {
+        if matches!(&inst.opcode, Opcode::Store(access) if is_plain(access)) && self.hooks.wants_loads() {
             let (stored, address) = (self.operand(inst.args[0]), self.operand(inst.args[1]));
             let load = Node::op(Op::Load, Flags::empty(), self.flow.graph.facts(stored).ty, [address]);
             self.known.insert((load, Some(state)), vec![(block, stored)]);
@@ -268,7 +268,7 @@ impl<G: Store> Builder<'_, G> {
 
     fn describe(&mut self, value: Value, class: Id) {
         let mut facts = *self.flow.graph.facts(class);
-        self.outside.describe(value, &mut facts);
+        self.hooks.describe(value, &mut facts);
         self.flow.graph.assume(class, &facts);
     }
 
@@ -281,7 +281,7 @@ impl<G: Store> Builder<'_, G> {
             return class;
         }
         let ty = Ty::of(self.body.ty(value));
-        let node = self.outside.node(value).or_else(|| match &self.body.values[value].def {
+        let node = self.hooks.node(value).or_else(|| match &self.body.values[value].def {
             Def::Constant(constant) if ty.scalar != Scalar::Opaque => self.constant(ty, constant),
             _ => None,
         });

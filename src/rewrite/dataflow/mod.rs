@@ -5,5 +5,5 @@ mod build;
 mod memory;
 mod position;
 
-pub(crate) use build::{Dataflow, Operation, Outside, Store};
+pub(crate) use build::{BuilderHooks, Dataflow, GraphBuilder, Operation};
 pub(crate) use position::{Earliest, Position};

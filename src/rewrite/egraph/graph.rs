@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::ir::Op;
 use crate::rewrite::analysis::Facts;
-use crate::rewrite::dataflow::Store;
+use crate::rewrite::dataflow::GraphBuilder;
 use crate::rewrite::node::{Id, Kind, Node, Terms, Ty, constant_lanes};
 
 impl egg::Language for Node {
@@ -32,7 +32,7 @@ struct Class {
     facts: Facts,
     /// How often its users have been told of better facts or a smaller size. A range in a cycle could shrink by one for
     /// ever, and each merge in a long chain would shrink all that follows it.
-    lessons: u8,
+    updates: u8,
     /// The operations in the smallest tree that the class holds.
     size: u32,
     refinements: SmallVec<[Id; 2]>,
@@ -40,7 +40,11 @@ struct Class {
     coarser: SmallVec<[Id; 2]>,
 }
 
-const MOST_LESSONS: u8 = 16;
+/// The analysis widens: after this many updates an e-class keeps the facts that it has.
+const WIDENING_LIMIT: u8 = 16;
+
+/// By how many operations an e-node's smallest tree may exceed its e-class's before rules pass over it.
+const SIZE_SLACK: u32 = 1;
 
 #[derive(Debug, Default)]
 struct Analysis {
@@ -54,14 +58,14 @@ impl egg::Analysis<Node> for Analysis {
     fn make(egraph: &mut egg::EGraph<Node, Self>, node: &Node, _: Id) -> Class {
         let args: SmallVec<[&Facts; 4]> = node.args.iter().map(|&arg| &egraph[arg].data.facts).collect();
         let (facts, size) = (Facts::of(node, &args), tree_size(egraph, node));
-        Class { facts, lessons: 0, size, refinements: SmallVec::new(), coarser: SmallVec::new() }
+        Class { facts, updates: 0, size, refinements: SmallVec::new(), coarser: SmallVec::new() }
     }
 
     fn merge(&mut self, kept: &mut Class, gone: Class) -> DidMerge {
-        let may_learn = kept.lessons < MOST_LESSONS || gone.facts.constant().is_some();
+        let may_learn = kept.updates < WIDENING_LIMIT || gone.facts.constant().is_some();
         let DidMerge(has_shrunk, was_larger) = egg::merge_min(&mut kept.size, gone.size);
         let learnt = may_learn && (kept.facts.learn(&gone.facts) | has_shrunk);
-        kept.lessons = kept.lessons.saturating_add(learnt.into());
+        kept.updates = kept.updates.saturating_add(learnt.into());
         kept.refinements.extend(gone.refinements);
         kept.coarser.extend(gone.coarser);
         DidMerge(learnt, was_larger || kept.facts != gone.facts)
@@ -170,7 +174,7 @@ impl Graph {
     }
 }
 
-impl Store for Graph {
+impl GraphBuilder for Graph {
     fn refine(&mut self, class: Id, finer: Id) -> bool {
         let finer = self.find(finer);
         if self.find(class) == finer || self.refinements(class).iter().any(|&known| self.find(known) == finer) {
@@ -208,14 +212,15 @@ impl Terms for Graph {
         true
     }
 
-    fn is_roundabout(&self, class: Id, node: &Node, wants_not: bool) -> bool {
+    fn is_non_minimal(&self, class: Id, node: &Node, wants_not: bool) -> bool {
         let class = &self.egraph[class];
         let is_not =
             || node.kind == Kind::Op(Op::Xor) && self.facts(node.args[1]).constant() == Some(class.data.facts.all());
-        class.nodes.len() > 1
-            && (class.data.size == 0
-                || node.args.contains(&class.id)
-                || tree_size(&self.egraph, node) > class.data.size.saturating_add((wants_not || !is_not()).into()))
+        // A `not` that adds an operation is matched only by a pattern that asks for one.
+        let slack = if wants_not || !is_not() { SIZE_SLACK } else { 0 };
+        let (is_leaf, is_cyclic) = (class.data.size == 0, node.args.contains(&class.id));
+        let is_larger = || tree_size(&self.egraph, node) > class.data.size.saturating_add(slack);
+        class.nodes.len() > 1 && (is_leaf || is_cyclic || is_larger())
     }
 
     fn add(&mut self, node: Node) -> Id {

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::{Change, Graph, Log, Step};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Op, Value};
-use crate::rewrite::dataflow::{Dataflow, Earliest, Position, Store};
+use crate::rewrite::dataflow::{Dataflow, Earliest, GraphBuilder, Position};
 use crate::rewrite::node::{Id, Kind, Node, Terms, constant_lanes, filled_lanes};
 use crate::rewrite::rules::{Match, Purpose, RuleId, RuleSet};
 use crate::support::arena::{Arena, Map};

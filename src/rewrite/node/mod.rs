@@ -216,9 +216,9 @@ pub(crate) trait Terms {
     /// Adds a well-typed node, and returns a class that equals it.
     fn add(&mut self, node: Node) -> Id;
 
-    /// Whether a member only spells its class in a roundabout way, as `~~x` does `x`. Rules pass over it.
+    /// Whether an e-node is a longer spelling of its e-class, as `~~x` is of `x`. E-matching for rules passes over it.
     /// The opposite of an opposite test is such a member too, except to a pattern that looks for `~x`.
-    fn is_roundabout(&self, _class: Id, _node: &Node, _wants_not: bool) -> bool {
+    fn is_non_minimal(&self, _class: Id, _node: &Node, _wants_not: bool) -> bool {
         false
     }
 

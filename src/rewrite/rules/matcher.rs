@@ -140,8 +140,8 @@ pub(crate) struct Site<'a> {
     class: Id,
     node: &'a Node,
     operand_kinds: [u64; 2],
-    /// Whether the search passes over roundabout nodes.
-    pub(super) is_choosy: bool,
+    /// Whether the search passes over non-minimal e-nodes.
+    pub(super) skips_non_minimal: bool,
 }
 
 impl<'a> Site<'a> {
@@ -151,7 +151,7 @@ impl<'a> Site<'a> {
             let nodes = graph.views(arg).into_iter().flat_map(|view| graph.nodes(view));
             *kinds = nodes.fold(0, |kinds, node| kinds | node.kind.bit());
         }
-        Self { class, node, operand_kinds, is_choosy: false }
+        Self { class, node, operand_kinds, skips_non_minimal: false }
     }
 
     /// Whether a pattern whose first two operands want these kinds could match here.
@@ -199,7 +199,7 @@ impl Pattern {
         let TermKind::Op(op, flags, _) = self.root.kind else { return };
         if site.offers(self.program.operand_kinds) {
             let mut search = Search::new(self, graph, site.class, fuel, found);
-            search.is_choosy = site.is_choosy;
+            search.skips_non_minimal = site.skips_non_minimal;
             search.enter(site.node, op, flags, 1, 0);
         }
     }
@@ -218,7 +218,7 @@ struct Search<'a, G> {
     pattern: &'a Pattern,
     graph: &'a G,
     state: Match,
-    is_choosy: bool,
+    skips_non_minimal: bool,
     fuel: &'a mut u64,
     found: &'a mut dyn FnMut(&Match),
 }
@@ -226,7 +226,7 @@ struct Search<'a, G> {
 impl<'a, G: Terms> Search<'a, G> {
     fn new(pattern: &'a Pattern, graph: &'a G, class: Id, fuel: &'a mut u64, found: &'a mut dyn FnMut(&Match)) -> Self {
         let state = Match { registers: [class; MAX_REGISTERS], is_exact: true, anchors: SmallVec::new() };
-        Self { pattern, graph, state, is_choosy: false, fuel, found }
+        Self { pattern, graph, state, skips_non_minimal: false, fuel, found }
     }
 
     fn run(&mut self, start: usize) {
@@ -281,7 +281,7 @@ impl<'a, G: Terms> Search<'a, G> {
         let (graph, was_exact) = (self.graph, self.state.is_exact);
         for view in graph.views(self.state.registers[register]) {
             for node in graph.nodes(view) {
-                if node.kind == Kind::Op(op) && !(self.is_choosy && graph.is_roundabout(view, node, is_not)) {
+                if node.kind == Kind::Op(op) && !(self.skips_non_minimal && graph.is_non_minimal(view, node, is_not)) {
                     self.enter(node, op, flags, first, next);
                 }
             }

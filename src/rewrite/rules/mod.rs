@@ -150,12 +150,12 @@ impl RuleSet {
         for node in graph.nodes(class) {
             let Kind::Op(op) = node.kind else { continue };
             let Some(rules) = self.by_root[purpose as usize].get(&op) else { continue };
-            if graph.is_roundabout(class, node, true) {
+            if graph.is_non_minimal(class, node, true) {
                 continue;
             }
-            let is_only_a_not = op == Op::Xor && graph.is_roundabout(class, node, false);
+            let is_only_a_not = op == Op::Xor && graph.is_non_minimal(class, node, false);
             let mut site = Site::new(graph, class, node);
-            site.is_choosy = true;
+            site.skips_non_minimal = true;
             for &(rule, _) in rules.iter().filter(|&&(_, kinds)| site.offers(kinds)) {
                 if !is_only_a_not || self.rules[rule].pattern.root.is_not() {
                     found(rule, &site);

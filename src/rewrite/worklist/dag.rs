@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::ir::Effect;
 use crate::rewrite::analysis::Facts;
-use crate::rewrite::dataflow::Store;
+use crate::rewrite::dataflow::GraphBuilder;
 use crate::rewrite::egraph::Graph;
 use crate::rewrite::node::{Id, Kind, Node, Terms, constant_lanes, filled_lanes};
 use crate::support::arena::{Arena, Key};
@@ -360,7 +360,7 @@ impl Dag {
     }
 }
 
-impl Store for Dag {
+impl GraphBuilder for Dag {
     fn assume(&mut self, id: Id, facts: &Facts) {
         self.slots[id].facts.learn(facts);
     }

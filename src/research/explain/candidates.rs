@@ -6,24 +6,24 @@ use crate::rewrite::extract::Need;
 use crate::rewrite::node::Kind;
 
 pub(super) fn choices(turn: &Turn<'_>, notation: &Notation<'_>) -> Vec<String> {
-    let subject = |need: Need| match turn.offers.subject(need) {
+    let subject = |need: Need| match turn.candidates.subject(need) {
         (Some(class), "") => notation.class(class),
         (Some(class), form) => format!("{} in {form}", notation.class(class)),
         (None, effect) => effect.into(),
     };
     let mut lines = Vec::new();
     for (need, chosen) in turn.chosen() {
-        let choices = &turn.offers.problem().needs[need];
-        if choices.len() == 1 && choices[0].operands.is_empty() && turn.offers.name(need, 0).is_none() {
+        let choices = &turn.candidates.problem().needs[need];
+        if choices.len() == 1 && choices[0].operands.is_empty() && turn.candidates.name(need, 0).is_none() {
             continue;
         }
         lines.push(subject(need));
         let mut order: Vec<usize> = (0..choices.len()).collect();
         order.sort_by(|&a, &b| choices[a].cost.total_cmp(&choices[b].cost));
         for index in order {
-            let (choice, covered) = (&choices[index], turn.offers.covered(need, index));
+            let (choice, covered) = (&choices[index], turn.candidates.covered(need, index));
             let operands = listed(choice.operands.iter().map(|&operand| subject(operand)));
-            let what = match (turn.offers.name(need, index), &covered[..]) {
+            let what = match (turn.candidates.name(need, index), &covered[..]) {
                 (Some(name), _) => {
                     let heads = covered.iter().filter(|node| node.kind != Kind::Leaf).map(|node| notation.head(node));
                     let clause = |word, list: String| if list.is_empty() { list } else { format!("; {word} {list}") };

@@ -1,7 +1,7 @@
 //! States the choice among a function's forms as an extraction problem, and reads the solution.
 
 use super::cost::{cost_under, is_spelled};
-use crate::driver::observer::Offers;
+use crate::driver::observer::CandidateView;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Body, Flags, Value};
 use crate::rewrite::cost::CostModel;
@@ -10,24 +10,24 @@ use crate::rewrite::extract::{Choice, Need, Problem, Solution};
 use crate::rewrite::node::{Id, Kind, Node, Terms};
 use crate::support::arena::{Arena, Key, Set};
 
-/// How a class is computed.
+/// One way to compute an e-class.
 #[derive(Clone, Copy)]
-pub(super) enum Pick<'a> {
+pub(super) enum Candidate<'a> {
     Node(&'a Node),
     /// As this class, which refines it.
     Finer(Id),
 }
 
-/// A pick for each class that is needed.
-pub(super) struct Picks<'a>(Vec<Option<Pick<'a>>>);
+/// The selected candidate of each e-class that is needed.
+pub(super) struct Selected<'a>(Vec<Option<Candidate<'a>>>);
 
-impl<'a> Picks<'a> {
+impl<'a> Selected<'a> {
     /// For a graph that has one node in each class, and so leaves nothing to choose.
     pub fn only_members(body: &Body, cfg: &Cfg, flow: &'a Dataflow) -> Self {
         let uses = flow.use_counts(body, cfg);
         Self(
             (0..uses.len())
-                .map(|class| (uses[class] > 0).then(|| Pick::Node(&flow.graph.nodes(class.into())[0])))
+                .map(|class| (uses[class] > 0).then(|| Candidate::Node(&flow.graph.nodes(class.into())[0])))
                 .collect(),
         )
     }
@@ -37,8 +37,8 @@ impl<'a> Picks<'a> {
         loop {
             class = graph.find(class);
             match self.0[usize::from(class)]? {
-                Pick::Node(node) => return Some((class, node)),
-                Pick::Finer(finer) => class = finer,
+                Candidate::Node(node) => return Some((class, node)),
+                Candidate::Finer(finer) => class = finer,
             }
         }
     }
@@ -55,14 +55,14 @@ pub(super) fn spelled(graph: &impl Terms, node: &Node) -> Node {
 }
 
 /// The ways to compute what the skeleton needs, as an extraction problem.
-pub(super) struct Menu<'a> {
+pub(super) struct Candidates<'a> {
     problem: Problem,
     needs: Needs,
-    /// What each choice stands for.
-    offers: Arena<Need, Vec<Pick<'a>>>,
+    /// What each of the problem's choices stands for.
+    of_need: Arena<Need, Vec<Candidate<'a>>>,
 }
 
-impl<'a> Menu<'a> {
+impl<'a> Candidates<'a> {
     /// `written` has the nodes that the function's instructions are.
     pub fn new(body: &Body, cfg: &Cfg, flow: &'a Dataflow, written: &Set<Node>, model: Option<&dyn CostModel>) -> Self {
         let graph = &flow.graph;
@@ -74,38 +74,38 @@ impl<'a> Menu<'a> {
 
         let earliest = Earliest::new(flow, cfg);
         let mut problem = Problem { roots, ..Problem::default() };
-        let mut offers = Arena::<Need, Vec<Pick<'a>>>::default();
-        while let Some(&class) = needs.classes.get(offers.len()) {
-            let picks = candidates(body, cfg, flow, &earliest, class);
-            let choices = picks.iter().map(|&pick| {
-                let (cost, operands) = match pick {
-                    Pick::Finer(ref finer) => (0.0, std::slice::from_ref(finer)),
-                    Pick::Node(node @ &Node { kind: Kind::Op(op), .. }) => {
+        let mut of_need = Arena::<Need, Vec<Candidate<'a>>>::default();
+        while let Some(&class) = needs.classes.get(of_need.len()) {
+            let own = candidates(body, cfg, flow, &earliest, class);
+            let choices = own.iter().map(|&candidate| {
+                let (cost, operands) = match candidate {
+                    Candidate::Finer(ref finer) => (0.0, std::slice::from_ref(finer)),
+                    Candidate::Node(node @ &Node { kind: Kind::Op(op), .. }) => {
                         let novelty = if written.contains(&spelled(graph, node)) { 0.0 } else { NEW_NODE };
                         let loss = if node.flags == Flags::empty() { NO_FLAGS } else { 0.0 };
                         (cost_under(op, model) + novelty + loss, &node.args[..])
                     }
-                    Pick::Node(node) => (if node.kind == Kind::Leaf { LEAF } else { 0.0 }, &[][..]),
+                    Candidate::Node(node) => (if node.kind == Kind::Leaf { LEAF } else { 0.0 }, &[][..]),
                 };
                 let operands = operands.iter().map(|&arg| needs.of(graph.find(arg))).collect();
                 Choice { cost, operands, ..Choice::default() }
             });
             problem.needs.push(choices.collect());
-            offers.push(picks);
+            of_need.push(own);
         }
-        Self { problem, needs, offers }
+        Self { problem, needs, of_need }
     }
 
-    pub fn picks(&self, solution: &Solution) -> Picks<'a> {
-        let mut picks = vec![None; self.needs.of_class.len()];
+    pub fn selected(&self, solution: &Solution) -> Selected<'a> {
+        let mut selected = vec![None; self.needs.of_class.len()];
         for ((need, choice), &class) in solution.choices.iter().zip(&self.needs.classes) {
-            picks[usize::from(class)] = choice.map(|index| self.offers[need][index as usize]);
+            selected[usize::from(class)] = choice.map(|index| self.of_need[need][index as usize]);
         }
-        Picks(picks)
+        Selected(selected)
     }
 }
 
-impl Offers for Menu<'_> {
+impl CandidateView for Candidates<'_> {
     fn problem(&self) -> &Problem {
         &self.problem
     }
@@ -119,7 +119,7 @@ impl Offers for Menu<'_> {
     }
 
     fn covered(&self, need: Need, choice: usize) -> Vec<Node> {
-        if let Pick::Node(node) = self.offers[need][choice] { vec![node.clone()] } else { Vec::new() }
+        if let Candidate::Node(node) = self.of_need[need][choice] { vec![node.clone()] } else { Vec::new() }
     }
 }
 
@@ -138,14 +138,14 @@ impl Needs {
 }
 
 /// The members and refinements that LLVM can spell, and that are ready wherever the class is.
-fn candidates<'a>(body: &Body, cfg: &Cfg, flow: &'a Dataflow, earliest: &Earliest, class: Id) -> Vec<Pick<'a>> {
+fn candidates<'a>(body: &Body, cfg: &Cfg, flow: &'a Dataflow, earliest: &Earliest, class: Id) -> Vec<Candidate<'a>> {
     let graph = &flow.graph;
     let is_constant = |node: &&Node| match node.kind {
         Kind::Leaf => node.anchor.is_some_and(|value: Value| body.as_constant(value).is_some()),
         kind => matches!(kind, Kind::Constant(_) | Kind::Poison | Kind::Vector),
     };
     if let Some(constant) = graph.nodes(class).iter().find(is_constant) {
-        return vec![Pick::Node(constant)];
+        return vec![Candidate::Node(constant)];
     }
     let place = earliest.of(class);
     let is_ready = |other: Id| graph.find(other) != class && earliest.of(other).reaches(place, cfg);
@@ -156,5 +156,8 @@ fn candidates<'a>(body: &Body, cfg: &Cfg, flow: &'a Dataflow, earliest: &Earlies
     });
     let mut finer = graph.finer(class);
     finer.sort_unstable();
-    members.map(Pick::Node).chain(finer.into_iter().filter(|&finer| is_ready(finer)).map(Pick::Finer)).collect()
+    members
+        .map(Candidate::Node)
+        .chain(finer.into_iter().filter(|&finer| is_ready(finer)).map(Candidate::Finer))
+        .collect()
 }
