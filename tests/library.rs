@@ -129,3 +129,65 @@ fn the_worklist_tiles_unless_it_is_given_another_selector() {
     options.budget.rounds = 2.0;
     assert!(module.compile(&target, &options).unwrap_err().to_string().contains("`rounds`"));
 }
+
+/// Makes dear the instructions with this in their names.
+#[derive(Debug)]
+struct Shuns(&'static str);
+
+impl CostModel for Shuns {
+    fn cost(&self, instruction: &Instruction<'_>) -> f64 {
+        instruction.usual_cost + if instruction.name.contains(self.0) { 100.0 } else { 0.0 }
+    }
+}
+
+fn tiny_with(more: &str) -> Target {
+    Target::parse(&Source::new("examples/targets/more.target", format!("extends \"tiny.target\"\n{more}"))).unwrap()
+}
+
+/// Neither instruction may be dropped before its place and the cost model are known.
+#[test]
+fn the_selected_instruction_is_the_cheapest_where_it_runs() {
+    let target = tiny_with(
+        r#"quick: gpr = ctpop(a:gpr:i32) => "quick {out}, {a}" cost 1 size 12
+           short: gpr = ctpop(a:gpr:i32) => "short {out}, {a}" cost 3 size 2"#,
+    );
+    let text = "define i32 @f(i32 %x, i32 %y, i1 %c) {
+        br i1 %c, label %hot, label %cold, !prof !{!\"branch_weights\", i32 10000, i32 1}
+        hot: %a = call i32 @llvm.ctpop.i32(i32 %x)  ret i32 %a
+        cold: %b = call i32 @llvm.ctpop.i32(i32 %y)  ret i32 %b }";
+    let (module, mut options) = (Module::parse(&Source::new("f.ll", text)).unwrap(), Options::default());
+    let counts = |options: &Options| {
+        ["quick", "short"].map(|it| module.compile(&target, options).unwrap().0.matches(it).count())
+    };
+    assert_eq!(counts(&options), [1, 1]);
+    options.cost_model = Some(Arc::new(Shuns("quick")));
+    assert_eq!(counts(&options), [0, 2]);
+}
+
+#[test]
+fn a_cost_model_may_prefer_a_register_to_an_immediate() {
+    let text = "define i64 @f(i64 %x) { %y = xor i64 %x, 1234  ret i64 %y }";
+    let (module, mut options) = (Module::parse(&Source::new("f.ll", text)).unwrap(), Options::default());
+    let target = Target::named("riscv64").unwrap();
+    assert!(module.compile(&target, &options).unwrap().0.contains("xori"));
+    options.cost_model = Some(Arc::new(Shuns("xor_imm")));
+    assert!(!module.compile(&target, &options).unwrap().0.contains("xori"));
+}
+
+#[test]
+fn selection_claims_no_optimum_once_it_has_left_out_candidates() {
+    let exhausted = |ways: u32| {
+        // No way is both quicker and shorter than another.
+        let way = |n: u32| format!("a:gpr => \"{{a}}.{n}\" cost {n} size {}\n", ways - n);
+        let ways: String = (0..ways).map(way).collect();
+        let target = tiny_with(&format!(
+            "operand way {{ {ways} }} count: gpr = ctpop(a:way:i32) => \"count {{out}}, {{a}}\"\n plain: gpr = ctpop(a:gpr:i32) => \"count {{out}}, {{a}}\" cost 9"
+        ));
+        let text = "define i32 @f(i32 %x) { %y = call i32 @llvm.ctpop.i32(i32 %x)  ret i32 %y }";
+        let (_, stats) =
+            Module::parse(&Source::new("f.ll", text)).unwrap().compile(&target, &Options::default()).unwrap();
+        let stats = serde_json::to_value(stats).unwrap();
+        (stats["exhausted"]["tiles"].is_array(), stats["extraction"]["bound"] == 0.0)
+    };
+    assert_eq!([exhausted(8), exhausted(40)], [(false, false), (true, true)]);
+}

@@ -90,7 +90,12 @@ fn select(
     // Where a class has several members, a tile's size depends on which of them it covers.
     let keeps_nodes = watch.keeps_log || options.engine == Engine::Egraph && options.method() == Some(Method::Munch);
     let selection = stats.timed("match", || Selection::new(context, flow, options.cost_model.as_deref(), keeps_nodes));
-    let Extraction { solution, stats: extraction } = choose(&selection, name, options, stats)?;
+    let Extraction { solution, stats: mut extraction } = choose(&selection, name, options, stats)?;
+    if selection.is_cut_short() {
+        stats.note_exhausted("tiles", name);
+        // What is proved of some of the candidates says nothing of all.
+        (extraction.bound, extraction.optimal_parts) = (0.0, 0);
+    }
     stats.note_extraction(name, extraction);
     observer.turn(&Turn {
         body,

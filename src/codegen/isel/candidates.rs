@@ -68,6 +68,16 @@ pub(super) struct Candidates {
     pub effects: Map<Value, Need>,
     /// The need for a value that a block's skeleton wants in any register.
     pub in_register: Map<(Value, Block), Need>,
+    /// A limit on e-matching has left out some candidates, so the best solution need not be the best cover.
+    pub is_cut_short: bool,
+}
+
+/// A tile's instruction, its place, and what it costs there.
+struct Priced {
+    id: InstructionId,
+    pin: Pin,
+    home: Block,
+    cost: f64,
 }
 
 pub(super) struct Builder<'a> {
@@ -79,6 +89,8 @@ pub(super) struct Builder<'a> {
     model: Option<&'a dyn CostModel>,
     accesses: Map<Value, Access>,
     found: Candidates,
+    /// Empty between uses.
+    priced: Vec<(Priced, Tile)>,
 }
 
 impl<'a> Builder<'a> {
@@ -96,10 +108,11 @@ impl<'a> Builder<'a> {
             flow,
             usage,
             earliest: Earliest::new(flow, &context.cfg),
-            tiler: Tiler::new(&flow.graph, context.target, keeps_nodes),
+            tiler: Tiler::new(&flow.graph, context.target, keeps_nodes, model.is_some()),
             model,
             accesses: Map::default(),
-            found: Candidates { problem, needs, by_class, effects, in_register },
+            priced: Vec::new(),
+            found: Candidates { problem, needs, by_class, effects, in_register, is_cut_short: false },
         };
         let mut tiles = Vec::new();
         let mut next = 0;
@@ -115,6 +128,7 @@ impl<'a> Builder<'a> {
         }
         builder.share_between_forms();
         builder.found.problem.accesses = builder.accesses.len();
+        builder.found.is_cut_short = builder.tiler.is_cut_short || flow.graph.has_hidden_refinements();
         builder.found
     }
 
@@ -139,8 +153,7 @@ impl<'a> Builder<'a> {
             self.found.problem.roots.push(need);
             self.tiler.effect(flow.class(value).unwrap_or(skeleton.void), node, tiles);
             tiles.retain(|(_, tile)| self.pin(tile, at).is_some_and(|pin| !matches!(pin, Pin::At(load) if load != at)));
-            prune(&flow.graph, tiles);
-            tiles.drain(..).for_each(|(id, tile)| self.add_tile(need, id, tile, Pin::Skeleton(at.block)));
+            self.add_tiles(need, tiles, |_, _| Pin::Skeleton(at.block));
         }
     }
 
@@ -178,11 +191,9 @@ impl<'a> Builder<'a> {
             Some(Pin::At(load)) if target.glue_of(form).is_some() => readers == Readers::AllAt(load),
             pin => pin.is_some() && !tile.operands().any(|operand| operand == wanted),
         });
-        prune(graph, tiles);
-        for (id, tile) in tiles.drain(..) {
-            let pin = self.pin(&tile, earliest).expect("only tiles that have a place are left");
-            self.add_tile(need, id, tile, pin);
-        }
+        self.add_tiles(need, tiles, |builder, tile| {
+            builder.pin(tile, earliest).expect("only tiles that have a place are left")
+        });
     }
 
     /// Where a tile has to run, if there is a place that has all that it needs and that reaches `latest`.
@@ -201,17 +212,33 @@ impl<'a> Builder<'a> {
         })
     }
 
-    fn add_tile(&mut self, need: Need, id: InstructionId, tile: Tile, pin: Pin) {
-        let NeedInfo { subject, home, readers, .. } = self.found.needs[need];
-        let home = if let Pin::At(load) = pin { load.block } else { home };
+    /// Prices the tiles where they would run, and adds those that no other dominates at those prices.
+    fn add_tiles(&mut self, need: Need, tiles: &mut Vec<(InstructionId, Tile)>, pin: impl Fn(&Self, &Tile) -> Pin) {
+        let mut priced = std::mem::take(&mut self.priced);
+        priced.extend(tiles.drain(..).map(|(id, tile)| {
+            let pin = pin(self, &tile);
+            let home = if let Pin::At(load) = pin { load.block } else { self.found.needs[need].home };
+            (Priced { id, pin, home, cost: self.cost(id, &tile, home) }, tile)
+        }));
+        prune(&mut priced, |a, b| a.0.cost <= b.0.cost);
+        priced.drain(..).for_each(|(priced, tile)| self.add_tile(need, priced, tile));
+        self.priced = priced;
+    }
+
+    fn cost(&self, id: InstructionId, tile: &Tile, home: Block) -> f64 {
         let frequency = f64::from(self.context.frequency(home));
         let pressure: f32 =
             tile.args.iter().filter_map(Arg::register).map(|(class, _)| self.pressure(class, home)).sum();
-        let bytes = f64::from(tile.bytes as f32 + 4.0 * pressure);
+        let bytes = f64::from((tile.bytes + tile.held_bytes) as f32 + 4.0 * pressure);
         let usual_cost = frequency * f64::from(tile.cost + pressure) + (BYTE_COST + frequency * FETCH_COST) * bytes;
         let described = &self.context.target.instructions[id];
         let (name, latency) = (&described.name, described.entry.latency);
-        let cost = Instruction { name, usual_cost, frequency, bytes: tile.bytes, latency }.cost_under(self.model);
+        Instruction { name, usual_cost, frequency, bytes: tile.bytes, latency }.cost_under(self.model)
+    }
+
+    fn add_tile(&mut self, need: Need, Priced { id, pin, home, cost }: Priced, tile: Tile) {
+        let NeedInfo { subject, readers, .. } = self.found.needs[need];
+        let described = &self.context.target.instructions[id];
         let operands = tile.operands().map(|wanted| self.need(wanted, home, readers)).collect();
         let mut choice = Choice { cost, operands, ..Choice::default() };
         let is_load = matches!(subject, Subject::Class(_)) && described.entry.pattern.root.op() == Some(Op::Load);
@@ -305,11 +332,16 @@ impl<'a> Builder<'a> {
             let Some(&plain) = plain.filter(|&&plain| plain != special && target.satisfies(form, wanted.1)) else {
                 continue;
             };
+            // In another block the same tile has another cost.
+            let is_alike = self.found.needs[plain].home == home;
             let (choices, candidates) = (&mut self.found.problem.needs[plain], &mut self.found.needs[plain].candidates);
             if matches!(candidates.first(), Some(Candidate::Leaf(_))) {
                 continue;
             }
-            let is_repeat = |candidate: &Candidate| matches!(candidate, Candidate::Tile(id, ..) if target.instructions[*id].result == Some(form));
+            let is_repeat = |candidate: &Candidate| {
+                is_alike
+                    && matches!(candidate, Candidate::Tile(id, ..) if target.instructions[*id].result == Some(form))
+            };
             let mut kept = candidates.iter().map(|candidate| !is_repeat(candidate));
             choices.retain(|_| kept.next() == Some(true));
             candidates.retain(|candidate| !is_repeat(candidate));

@@ -47,6 +47,11 @@ impl<'a> Selection<'a> {
         &self.flow
     }
 
+    /// Whether a limit on e-matching has left out some candidates.
+    pub fn is_cut_short(&self) -> bool {
+        self.candidates.is_cut_short
+    }
+
     pub fn cover(&self, solution: &Solution) -> Cover {
         realize::Realizer::run(self.context, &self.flow, &self.usage, &self.candidates, solution)
     }

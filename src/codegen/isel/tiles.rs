@@ -21,6 +21,8 @@ pub(super) struct Tile {
     pub anchors: SmallVec<[(Op, Value); 1]>,
     pub cost: f32,
     pub bytes: u32,
+    /// [`HELD_CONSTANT_BYTES`] for each constant that it takes in a register.
+    pub held_bytes: u32,
     /// The nodes that it covers, if the tiler keeps them.
     pub nodes: Vec<Node>,
 }
@@ -30,15 +32,33 @@ impl Tile {
         self.args.iter().filter_map(Arg::value)
     }
 
+    /// Whether any instruction, in any block, costs no more with this operand than with `other`. glair's own model rises
+    /// with the time, the bytes and the registers. A model of the user's may do anything, so there all must be equal.
+    fn is_no_dearer_operand(&self, other: &Self, has_model: bool) -> bool {
+        let registers = |tile: &Self| tile.args.iter().filter_map(Arg::register).collect::<SmallVec<[Wanted; 4]>>();
+        let (own, others) = (registers(self), registers(other));
+        let uses = |registers: &[Wanted], wanted| registers.iter().filter(|&register| register == wanted).count();
+        let is_within = self.cost <= other.cost
+            && self.bytes + self.held_bytes <= other.bytes + other.held_bytes
+            && own.iter().all(|wanted| uses(&own, wanted) <= uses(&others, wanted));
+        is_within && (!has_model || (self.cost, self.bytes, own.len()) == (other.cost, other.bytes, others.len()))
+    }
+
     pub fn loads(&self) -> impl Iterator<Item = Value> + '_ {
         self.anchors.iter().filter(|(op, _)| *op == Op::Load).map(|&(_, load)| load)
     }
 }
 
-/// The nodes that the matcher may try for one class, and the tiles that are kept for one pattern or operand. Only rules
-/// that make huge classes reach these limits.
+/// What the cost model charges, in bytes, for taking a constant in a register. An immediate takes no register, while a
+/// shared constant competes for one and may have to be rematerialized, so the bytes that it saves seldom last.
+const HELD_CONSTANT_BYTES: u32 = 4;
+
+/// The e-nodes that the matcher may try for one e-class, and the tiles that are kept for one pattern or operand. Only
+/// rules that make huge e-classes reach these limits, and the statistics then say so.
 const FUEL: u64 = 4_000;
 const MOST_TILES: usize = 32;
+/// Once the fuel is gone each pattern still gets this much, so that a plain instruction is found for every e-node.
+const SPARE_FUEL: u64 = 8;
 
 pub(super) struct Tiler<'a, G> {
     graph: &'a G,
@@ -47,11 +67,22 @@ pub(super) struct Tiler<'a, G> {
     known: Map<(Id, OperandId), Range<usize>>,
     partials: Vec<Tile>,
     keeps_nodes: bool,
+    /// Whether the user has a cost model of their own.
+    has_model: bool,
+    /// A limit has kept some tile from being found.
+    pub is_cut_short: bool,
 }
 
 impl<'a, G: Terms> Tiler<'a, G> {
-    pub fn new(graph: &'a G, target: &'a Target, keeps_nodes: bool) -> Self {
-        Self { graph, target, known: Map::default(), partials: Vec::new(), keeps_nodes }
+    pub fn new(graph: &'a G, target: &'a Target, keeps_nodes: bool, has_model: bool) -> Self {
+        Self { graph, target, known: Map::default(), partials: Vec::new(), keeps_nodes, has_model, is_cut_short: false }
+    }
+
+    /// Follows each search.
+    fn refuel(&mut self, fuel: &mut u64) {
+        if *fuel < SPARE_FUEL {
+            (*fuel, self.is_cut_short) = (SPARE_FUEL, true);
+        }
     }
 
     /// Adds the tiles that give a class in a form.
@@ -64,6 +95,7 @@ impl<'a, G: Terms> Tiler<'a, G> {
         for &id in target.rooted_at(None, graph.facts(class).ty.scalar).iter().filter(|&&id| gives_form(id)) {
             let pattern = &target.instructions[id].entry.pattern;
             pattern.search_class(graph, class, &mut fuel, &mut |found| matches.push((id, found.clone())));
+            self.refuel(&mut fuel);
         }
         matches.iter().for_each(|(id, found)| self.instruction(*id, found, tiles));
         // Nothing is better than a constant.
@@ -97,6 +129,7 @@ impl<'a, G: Terms> Tiler<'a, G> {
         for &id in target.rooted_at(Some(op), node.ty.scalar).iter().filter(|&&id| is_wanted(id)) {
             let pattern = &target.instructions[id].entry.pattern;
             pattern.search_node(graph, &site, fuel, &mut |found| self.instruction(id, found, tiles));
+            self.refuel(fuel);
         }
     }
 
@@ -132,6 +165,7 @@ impl<'a, G: Terms> Tiler<'a, G> {
             entry.pattern.search_class(graph, class, &mut fuel, &mut |found| {
                 self.expand(entry, found, Some(Arg::Nested(id, 1)), &mut |tile| tiles.push(((), tile)));
             });
+            self.refuel(&mut fuel);
         }
         for view in graph.views(class) {
             for node in graph.nodes(view) {
@@ -143,10 +177,12 @@ impl<'a, G: Terms> Tiler<'a, G> {
                     entry.pattern.search_node(graph, site, &mut fuel, &mut |found| {
                         self.expand(entry, found, Some(Arg::Nested(id, 1)), &mut |tile| tiles.push(((), tile)));
                     });
+                    self.refuel(&mut fuel);
                 }
             }
         }
-        prune(graph, &mut tiles);
+        prune(&mut tiles, |a, b| a.1.is_no_dearer_operand(&b.1, self.has_model));
+        self.is_cut_short |= tiles.len() > MOST_TILES;
         let start = self.partials.len();
         self.partials.extend(tiles.into_iter().take(MOST_TILES).map(|(_, tile)| tile));
         self.known.insert((class, operand), start..self.partials.len());
@@ -165,6 +201,7 @@ impl<'a, G: Terms> Tiler<'a, G> {
             let arg = match role {
                 Role::Form(form) if self.target.glue_of(form).is_some() => Some(Arg::Glue((class, form), None)),
                 Role::Form(form) => {
+                    tile.held_bytes += graph.facts(class).constant().map_or(0, |_| HELD_CONSTANT_BYTES);
                     let bank = self.target.bank_of(form).map(|bank| &self.target.banks[bank]);
                     bank.filter(|bank| bank.holds.contains(&graph.facts(class).ty.scalar))
                         .map(|_| Arg::Value((class, form)))
@@ -191,18 +228,30 @@ impl<'a, G: Terms> Tiler<'a, G> {
         if self.keeps_nodes {
             tile.nodes.extend(pattern.bindings(graph, found).iter().filter_map(|binding| binding.node).cloned());
         }
-        self.fill(tile, &holes, &mut MOST_TILES.clone(), report);
+        self.is_cut_short |= !self.fill(tile, &holes, &mut MOST_TILES.clone(), report);
     }
 
-    fn fill(&self, tile: Tile, holes: &[(usize, Range<usize>)], room: &mut usize, report: &mut dyn FnMut(Tile)) {
+    /// Returns whether there was room for every way.
+    fn fill(
+        &self,
+        tile: Tile,
+        holes: &[(usize, Range<usize>)],
+        room: &mut usize,
+        report: &mut dyn FnMut(Tile),
+    ) -> bool {
         let Some(((field, ways), holes)) = holes.split_first() else {
             *room -= 1;
-            return report(tile);
+            report(tile);
+            return true;
         };
+        let mut is_whole = true;
         for partial in &self.partials[ways.clone()] {
             let shift = tile.args.len() - 1;
-            let reads_twice = partial.loads().any(|load| tile.loads().any(|other| other == load));
-            if *room == 0 || reads_twice || shift + partial.args.len() > u8::MAX.into() {
+            if partial.loads().any(|load| tile.loads().any(|other| other == load)) {
+                continue;
+            }
+            if *room == 0 || shift + partial.args.len() > u8::MAX.into() {
+                is_whole = false;
                 continue;
             }
             let mut args = partial.args.iter().map(|&arg| match arg {
@@ -210,31 +259,28 @@ impl<'a, G: Terms> Tiler<'a, G> {
                 other => other,
             });
             let mut filled = Tile { cost: tile.cost + partial.cost, bytes: tile.bytes + partial.bytes, ..tile.clone() };
+            filled.held_bytes += partial.held_bytes;
             filled.args[*field] = args.next().expect("a partial tile starts with its alternative");
             filled.args.extend(args);
             filled.anchors.extend(partial.anchors.iter().copied());
             filled.nodes.extend_from_slice(&partial.nodes);
-            self.fill(filled, holes, room, report);
+            is_whole &= self.fill(filled, holes, room, report);
         }
+        is_whole
     }
 }
 
-/// Drops each tile that another makes pointless: one that costs no more, needs nothing else, and covers the same loads.
-/// An immediate always beats a register that has to be loaded with the constant.
-pub(super) fn prune<T>(graph: &impl Terms, tiles: &mut Vec<(T, Tile)>) {
-    let price = |tile: &Tile| tile.cost * 8.0 + tile.bytes as f32;
-    let beats = |(_, a): &(T, Tile), (_, b): &(T, Tile)| {
-        let is_extra = |wanted: &Wanted| !a.operands().any(|other| other == *wanted);
-        let constants =
-            || b.operands().filter(is_extra).filter(|wanted| graph.facts(wanted.0).constant().is_some()).count();
-        a.anchors == b.anchors
-            && a.operands().all(|wanted| b.operands().any(|other| other == wanted))
-            && (price(a) <= price(b) || price(a) <= price(b) + 10.0 * constants() as f32)
+/// Drops each tile that no solution needs: another covers the same loads, has no other operand, and `costs_no_more`.
+pub(super) fn prune<T>(tiles: &mut Vec<(T, Tile)>, costs_no_more: impl Fn(&(T, Tile), &(T, Tile)) -> bool) {
+    let dominates = |a: &(T, Tile), b: &(T, Tile)| {
+        a.1.anchors == b.1.anchors
+            && a.1.operands().all(|wanted| b.1.operands().any(|other| other == wanted))
+            && costs_no_more(a, b)
     };
     let mut index = tiles.len();
     while index > 0 {
         index -= 1;
-        if tiles.iter().enumerate().any(|(other, tile)| other != index && beats(tile, &tiles[index])) {
+        if tiles.iter().enumerate().any(|(other, tile)| other != index && dominates(tile, &tiles[index])) {
             tiles.remove(index);
         }
     }
