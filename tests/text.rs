@@ -65,6 +65,7 @@ fn deep_nesting_is_refused() {
         format!("@g = external global {}", nest("[1 x ", "i8", "]")),
         format!("@g = external global {}", nest("void (", "i8", ")*")),
         format!("@g = global {}", nest("i8 add (i8 1, ", "i8 1", ")")),
+        format!("!0 = {}", nest("!{", "", "}")),
         chain(|n| format!("%t{n} = type {{ %t{} }}\n", n - 1)),
         chain(|n| format!("%t{n} = type [1 x %t{}]\n", n - 1)),
     ] {
@@ -72,7 +73,7 @@ fn deep_nesting_is_refused() {
     }
     let doubling = chain(|n| format!("%t{n} = type {{ %t{0}, %t{0} }}\n", n - 1));
     assert!(print(&doubling).unwrap_err().contains("parts"));
-    assert!(print(&format!("!0 = {}{}", nest("!{", "", "}"), "\n; comment".repeat(200_000))).is_ok());
+    assert!(print(&format!("!0 = !{{{}\n}}", "\n; comment".repeat(200_000))).is_ok());
 }
 
 proptest! {

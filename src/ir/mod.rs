@@ -4,6 +4,7 @@
 
 pub(crate) mod cfg;
 mod constant;
+mod denormals;
 pub(crate) mod frequency;
 mod function;
 mod intrinsic;
@@ -21,6 +22,7 @@ mod verify;
 mod write;
 
 pub(crate) use constant::*;
+pub(crate) use denormals::{DenormalMode, Denormals};
 pub(crate) use function::*;
 pub(crate) use layout::*;
 pub(crate) use metadata::*;

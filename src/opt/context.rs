@@ -168,6 +168,18 @@ impl<'a> Context<'a> {
         matches!(inst.opcode, Opcode::Other(_)) || self.call_attribute(body, inst, "returns_twice").is_some()
     }
 
+    /// Whether a call that touches no memory has to be made again all the same. A coroutine may resume on another
+    /// thread, where `pthread_self` or the address of `errno` is another.
+    pub fn is_never_merged(&self, body: &Body, inst: &Inst) -> bool {
+        let is_in_coroutine = || {
+            let names = ["presplitcoroutine", "\"coroutine.presplit\""];
+            names.iter().any(|name| self.module.attribute(&self.function.attributes, name).is_some())
+        };
+        matches!(inst.opcode, Opcode::Call(_))
+            && (self.call_attribute(body, inst, "nomerge").is_some()
+                || !self.module.intrinsic(body, inst).is_some_and(only_computes) && is_in_coroutine())
+    }
+
     fn declared_effects(&self, body: &Body, inst: &Inst) -> Effects {
         let attribute = |name| self.call_attribute(body, inst, name);
         let Some(memory) = attribute("memory") else { return Effects::ANY };

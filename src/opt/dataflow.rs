@@ -33,6 +33,10 @@ impl BuilderHooks for Hooks<'_> {
         self.0.operation(body, value)
     }
 
+    fn flushes_denormals(&self) -> bool {
+        self.0.module.flushes_denormals(self.0.function)
+    }
+
     fn wants_loads(&self) -> bool {
         false
     }

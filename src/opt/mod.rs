@@ -86,7 +86,7 @@ impl Job<'_> {
         let clean_up = if has_passes { passes::clean_up } else { passes::remove_dead_code };
         self.stats.timed("clean up", || clean_up(context, body));
         let mut cost = body_cost(context.module, body, model);
-        for _ in 0..MOST_TURNS {
+        for turn in 1..=MOST_TURNS {
             let combined = match self.options.engine {
                 Engine::Egraph => self.saturate(body)?,
                 Engine::Worklist => self.rewrite_in_place(body),
@@ -104,6 +104,9 @@ impl Job<'_> {
                 break;
             }
             (*body, cost) = (next, next_cost);
+            if turn == MOST_TURNS {
+                self.stats.note_exhausted("turns", self.name);
+            }
         }
         if has_passes {
             self.stats.timed("clean up", || passes::infer_flags(context, body));

@@ -132,6 +132,10 @@ impl BuilderHooks for Context<'_> {
         Some(Node::new(Kind::Address(address), Ty::of(&data.ty)))
     }
 
+    fn flushes_denormals(&self) -> bool {
+        self.module.globals[self.function].as_function().is_some_and(|it| self.module.flushes_denormals(it))
+    }
+
     fn describe(&self, value: Value, facts: &mut Facts) {
         if let Some(&Constant::Global(id)) = self.legal.body.as_constant(value) {
             facts.zeros |= u128::from(self.module.globals[id].align.unwrap_or(1) - 1);

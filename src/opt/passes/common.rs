@@ -43,7 +43,7 @@ fn key(context: Context<'_>, body: &Body, value: Value, block: Block) -> Option<
         || matches!(body.ty(value), Type::Other(_))
         || context.module.intrinsic(body, inst) == Some("threadlocal.address")
         || inst.flags.contains(Flags::ADDRESS_ONLY);
-    if effects.reads || !effects.is_removable() || has_identity {
+    if effects.reads || !effects.is_removable() || has_identity || context.is_never_merged(body, inst) {
         return None;
     }
     let (mut opcode, mut args, mut blocks) = (inst.opcode.clone(), inst.args.clone(), inst.blocks.clone());

@@ -8,7 +8,7 @@ use crate::opt::context::{Context, constant_lanes, constant_of};
 use crate::opt::substitution::{Substitution, dominator_order};
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::dataflow::Operation;
-use crate::rewrite::node::{Lanes, Scalar, Ty, fold_lanes, mask, signed};
+use crate::rewrite::node::{Lanes, Scalar, Ty, fold_lanes, mask, meets_denormal, signed};
 use crate::support::arena::Key;
 
 pub(super) struct Editor<'a> {
@@ -212,6 +212,10 @@ impl Editor<'_> {
         let operand = self.ty(args[usize::from(op == Op::Select)]);
         let is_typed = ty.scalar != Scalar::Opaque && operand.scalar != Scalar::Opaque;
         let folded = is_typed.then(|| fold_lanes(op, flags, ty, operand, &lanes))??;
+        let Context { module, function } = self.context;
+        if meets_denormal(op, (operand, &lanes), (ty, &folded)) && module.flushes_denormals(function) {
+            return None;
+        }
         Some(constant_of(self.body, &ty.to_type(), &folded))
     }
 

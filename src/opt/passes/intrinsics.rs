@@ -1,7 +1,9 @@
-//! Folds the calls of intrinsics that are no operations: hints, small copies, and arithmetic that cannot overflow.
+//! Folds the calls of intrinsics that are no operations: hints, short fills and copies of constants, and arithmetic that cannot overflow.
 
+use super::alias::{Base, base_and_offset};
 use super::editor::Editor;
-use crate::ir::{Access, Constant, Flags, Inst, Op, Opcode, Type, Value};
+use super::initializer;
+use crate::ir::{Access, CallSite, Constant, Flags, Inst, Op, Opcode, Type, Value};
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::node::{Scalar, Ty};
 
@@ -9,8 +11,6 @@ pub(super) fn fold(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
     let inst = editor.body.inst(value);
     let name = editor.context.module.intrinsic(editor.body, inst)?;
     let Opcode::Call(site) = &inst.opcode else { return None };
-    let alignment =
-        |index: usize| site.arg_attributes.get(index).and_then(|attributes| attributes.align()).unwrap_or(1);
     match (name, &inst.args[1..]) {
         _ if !site.bundles.is_empty() => None,
         ("assume", &[condition]) => (editor.number(condition) == Some(1)).then_some(value),
@@ -21,17 +21,32 @@ pub(super) fn fold(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
             if length == 0 || to == from {
                 return Some(value);
             }
-            let (alignments, is_fill) = ([alignment(0), alignment(1)], name == "memset");
             let ty = matches!(length, 1 | 2 | 4 | 8).then(|| Type::Int(8 * length as u32))?;
-            let [write, read] = alignments.map(|bytes| Access { align: Some(bytes), ..Access::default() });
-            let data = match is_fill {
-                true => editor.constant(Ty::of(&ty), editor.number(from)? * 0x0101_0101_0101_0101),
-                false => editor.emit(ty, Inst::new(Opcode::Load(read), [from])),
+            let write = first_access(site);
+            let bits = match name {
+                "memset" => editor.number(from)? * 0x0101_0101_0101_0101,
+                _ => constant_bytes(editor, from, &ty)?,
             };
+            let data = editor.constant(Ty::of(&ty), bits);
             Some(editor.emit(Type::Void, Inst::new(Opcode::Store(write), [data, to])))
         }
         _ => settled_overflow(editor, value),
     }
+}
+
+/// How a `memcpy`, a `memmove` or a `memset` writes.
+pub(super) fn first_access(site: &CallSite) -> Access {
+    let align = site.arg_attributes.first().and_then(|attributes| attributes.align());
+    Access { align: Some(align.unwrap_or(1)), ..Access::default() }
+}
+
+/// The number that a constant global holds at an address. No other bytes may be copied as an integer: one bit of poison
+/// would spread to all, and a pointer would lose its provenance.
+fn constant_bytes(editor: &Editor<'_>, address: Value, ty: &Type) -> Option<u128> {
+    let module = editor.context.module;
+    let (Base::Global(id), offset) = base_and_offset(&module.layout, editor.body, address) else { return None };
+    let Constant::Bits(bits) = initializer::read(module, id, offset.try_into().ok()?, ty)? else { return None };
+    Some(bits)
 }
 
 /// A `with.overflow` call whose operands' facts say whether it overflows.

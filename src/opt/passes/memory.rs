@@ -3,8 +3,9 @@
 use smallvec::SmallVec;
 
 use super::alias::{Aliases, Location, size_of};
+use super::intrinsics::first_access;
 use crate::ir::cfg::{Cfg, Loops};
-use crate::ir::{Block, Body, Inst, Op, Opcode, Type, Value};
+use crate::ir::{Block, Body, Constant, Inst, Op, Opcode, Type, Value};
 use crate::opt::context::{Context, is_plain};
 use crate::opt::metadata;
 use crate::opt::substitution::Substitution;
@@ -133,6 +134,9 @@ impl Pass<'_> {
         for index in 0..body.blocks[block].insts.len() {
             let value = body.blocks[block].insts[index];
             self.substitution.update(body, value);
+            if let Some(store) = self.copy_as_store(body, body.inst(value), contents) {
+                *body.inst_mut(value) = store;
+            }
             let inst = body.inst(value);
             match &inst.opcode {
                 Opcode::Load(access) if is_plain(access) => {
@@ -169,16 +173,44 @@ impl Pass<'_> {
         }
     }
 
+    /// The store that does what a `memcpy` does whose source is just the bytes of one stored value.
+    fn copy_as_store(&self, body: &Body, inst: &Inst, contents: &[Content]) -> Option<Inst> {
+        let Opcode::Call(site) = &inst.opcode else { return None };
+        let (module, [_, to, from, length, volatile]) =
+            (self.context.module, <[Value; 5]>::try_from(&inst.args[..]).ok()?);
+        let is_copy = matches!(module.intrinsic(body, inst), Some("memcpy" | "memmove"));
+        let (true, Some(&Constant::Bits(length)), Some(Constant::Bits(0))) =
+            (is_copy, body.as_constant(length), body.as_constant(volatile))
+        else {
+            return None;
+        };
+        let source = self.aliases.location(body, from, Some(length.try_into().ok()?));
+        let is_whole = |content: &&Content| {
+            let ty = body.ty(content.value);
+            !content.is_loaded
+                && is_same(&content.location, &source)
+                && Ty::of(ty).scalar != Scalar::Opaque
+                && u128::from(module.layout.bits(ty)) == 8 * length
+        };
+        let store = Inst::new(Opcode::Store(first_access(site)), [contents.iter().rev().find(is_whole)?.value, to]);
+        Some(Inst { metadata: inst.metadata.location(), ..store })
+    }
+
     /// Replaces a load by the value that its memory is known to hold. Returns whether there is one.
     fn reuse(&mut self, body: &mut Body, load: Value, at: Location, contents: &[Content]) -> bool {
         let ty = body.ty(load).clone();
-        let converts = |from: &Type| {
+        let converts = |content: &Content| {
+            let (from, layout) = (body.ty(content.value), &self.context.module.layout);
             let is_data = |ty| matches!(Ty::of(ty).scalar, Scalar::Int(_) | Scalar::Float(_));
-            let layout = &self.context.module.layout;
-            is_data(from) && is_data(&ty) && layout.bits(from) == layout.bits(&ty)
+            // A load spreads poison over each of its lanes, so it cannot stand for one with narrower lanes.
+            let keeps_poison_apart = || layout.bits(ty.scalar()).is_multiple_of(layout.bits(from.scalar()));
+            is_data(from)
+                && is_data(&ty)
+                && layout.bits(from) == layout.bits(&ty)
+                && (!content.is_loaded || keeps_poison_apart() || body.inst(content.value).metadata.has("noundef"))
         };
         let fits = |content: &&Content| {
-            is_same(&content.location, &at) && (*body.ty(content.value) == ty || converts(body.ty(content.value)))
+            is_same(&content.location, &at) && (*body.ty(content.value) == ty || converts(content))
         };
         let Some(&Content { value: known, is_loaded, .. }) = contents.iter().rev().find(fits) else { return false };
         if is_loaded {

@@ -17,6 +17,9 @@ pub(crate) trait BuilderHooks {
     /// Adds to the facts of a leaf or a load.
     fn describe(&self, value: Value, facts: &mut Facts);
 
+    /// See [`Terms::flushes_denormals`].
+    fn flushes_denormals(&self) -> bool;
+
     /// What an instruction computes, if that may float.
     fn operation(&self, body: &Body, value: Value) -> Option<Operation> {
         let inst = body.inst(value);
@@ -41,7 +44,8 @@ pub(crate) struct Operation {
 }
 
 /// A graph that a function's pure part can be built in. Each engine has its own.
-pub(crate) trait GraphBuilder: Terms + Default {
+pub(crate) trait GraphBuilder: Terms {
+    fn new(flushes_denormals: bool) -> Self;
     /// Records what is known of a class from outside the graph. It has to come before the class gets users.
     fn assume(&mut self, class: Id, facts: &Facts);
     /// Lets `finer` stand for `class`. Returns whether that is news.
@@ -81,7 +85,7 @@ impl Dataflow {
 impl<G: GraphBuilder> Dataflow<G> {
     pub fn build(body: &Body, cfg: &Cfg, hooks: &dyn BuilderHooks) -> Self {
         let flow = Self {
-            graph: G::default(),
+            graph: G::new(hooks.flushes_denormals()),
             skeleton: Arena::filled(Vec::new(), body.blocks.len()),
             available: Arena::filled(Position::default(), body.values.len()),
             classes: Arena::filled(None, body.values.len()),
@@ -122,7 +126,7 @@ impl<G: GraphBuilder> Dataflow<G> {
 
     /// The same function over another graph, to which `copy` adds each value's class.
     pub fn translated<H: GraphBuilder>(mut self, mut copy: impl FnMut(&mut G, &mut H, Id) -> Id) -> Dataflow<H> {
-        let mut graph = H::default();
+        let mut graph = H::new(self.graph.flushes_denormals());
         self.classes.values_mut().flatten().for_each(|class| *class = copy(&mut self.graph, &mut graph, *class));
         Dataflow { graph, skeleton: self.skeleton, available: self.available, classes: self.classes }
     }

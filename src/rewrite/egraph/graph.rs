@@ -85,6 +85,7 @@ fn tree_size(egraph: &egg::EGraph<Node, Analysis>, node: &Node) -> u32 {
 pub(crate) struct Graph {
     egraph: egg::EGraph<Node, Analysis>,
     has_merged: bool,
+    flushes_denormals: bool,
 }
 
 impl Graph {
@@ -112,6 +113,14 @@ impl Graph {
             }
         }
         distinct
+    }
+
+    /// Whether some e-class has more refinements than a pattern looks into.
+    pub fn has_hidden_refinements(&self) -> bool {
+        self.egraph.classes().filter(|class| !class.data.refinements.is_empty()).any(|class| {
+            let views = self.views(class.id);
+            views.iter().flat_map(|&view| self.refinements(view)).any(|&finer| !views.contains(&self.find(finer)))
+        })
     }
 
     /// The class of a node, if the graph has it.
@@ -175,6 +184,10 @@ impl Graph {
 }
 
 impl GraphBuilder for Graph {
+    fn new(flushes_denormals: bool) -> Self {
+        Self { flushes_denormals, ..Self::default() }
+    }
+
     fn refine(&mut self, class: Id, finer: Id) -> bool {
         let finer = self.find(finer);
         if self.find(class) == finer || self.refinements(class).iter().any(|&known| self.find(known) == finer) {
@@ -206,6 +219,10 @@ impl Terms for Graph {
 
     fn refinements(&self, class: Id) -> &[Id] {
         &self.egraph[class].data.refinements
+    }
+
+    fn flushes_denormals(&self) -> bool {
+        self.flushes_denormals
     }
 
     fn has_one_use(&self, _: Id) -> bool {

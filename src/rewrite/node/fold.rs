@@ -62,6 +62,11 @@ pub(crate) fn float_literal(value: f64, kind: FloatKind) -> Option<u128> {
     with_format!(kind, F => Some(FloatConvert::<F>::convert(double, &mut inexact).value.to_bits())).filter(|_| !inexact)
 }
 
+pub(super) fn is_denormal(bits: u128, scalar: Scalar) -> bool {
+    let Scalar::Float(kind) = scalar else { return false };
+    with_format!(kind, F => Some(F::from_bits(bits).is_denormal())).unwrap_or(false)
+}
+
 /// Applies `op` to operands that are not poison. `operand` is the type of the last one.
 pub(crate) fn fold(op: Op, flags: Flags, result: Scalar, operand: Scalar, args: &[u128]) -> Folded {
     let folded = match (op, operand, result) {

@@ -13,7 +13,7 @@ use std::fmt;
 pub(crate) use egg::Id;
 pub(crate) use fold::{Folded, float_literal, fold, mask, signed};
 pub(crate) use forest::Forest;
-pub(crate) use simplify::{Lanes, constant_lanes, filled_lanes, fold_lanes};
+pub(crate) use simplify::{Lanes, constant_lanes, filled_lanes, fold_lanes, meets_denormal};
 use smallvec::SmallVec;
 
 use crate::ir::{ArgumentArea, Flags, FloatKind, Op, Type, Value};
@@ -215,6 +215,12 @@ pub(crate) trait Terms {
     fn has_one_use(&self, class: Id) -> bool;
     /// Adds a well-typed node, and returns a class that equals it.
     fn add(&mut self, node: Node) -> Id;
+
+    /// Whether the function's arithmetic may take a denormal for zero. Rules are proved for IEEE's arithmetic, so then
+    /// none that has such an operation applies, and nothing is folded that reads or gives a denormal.
+    fn flushes_denormals(&self) -> bool {
+        false
+    }
 
     /// Whether an e-node is a longer spelling of its e-class, as `~~x` is of `x`. E-matching for rules passes over it.
     /// The opposite of an opposite test is such a member too, except to a pattern that looks for `~x`.

@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::fold::is_denormal;
 use super::{Folded, Id, Kind, Node, Scalar, Terms, Ty, fold};
 use crate::ir::{Effect, Flags, Op, Signature};
 
@@ -29,8 +30,15 @@ pub(crate) fn constant_lanes(graph: &impl Terms, node: &Node) -> Option<Lanes> {
     if args.iter().all(Option::is_none) {
         return None;
     }
-    let operand = node.args[usize::from(op == Op::Select)];
-    fold_lanes(op, node.flags, node.ty, graph.facts(operand).ty, &args)
+    let operand = graph.facts(node.args[usize::from(op == Op::Select)]).ty;
+    let lanes = fold_lanes(op, node.flags, node.ty, operand, &args)?;
+    (!graph.flushes_denormals() || !meets_denormal(op, (operand, &args), (node.ty, &lanes))).then_some(lanes)
+}
+
+/// Whether a fold would come out otherwise where denormals are flushed.
+pub(crate) fn meets_denormal(op: Op, (operand, args): (Ty, &[Option<Lanes>]), (ty, result): (Ty, &Lanes)) -> bool {
+    let has_one = |ty: Ty, lanes: &Lanes| lanes.iter().flatten().any(|&bits| is_denormal(bits, ty.scalar));
+    op.heeds_denormal_mode() && (has_one(ty, result) || args.iter().flatten().any(|lanes| has_one(operand, lanes)))
 }
 
 /// The constant that an operation gives, from those of its operands that are constants. `operand` is the type of the

@@ -46,6 +46,8 @@ pub(crate) struct Rule {
     pub only: Option<Purpose>,
     /// It leads to no simpler form, only to one in which other rules may match, so it is for an e-graph alone.
     pub explores: bool,
+    /// It matches, makes or computes arithmetic on floats that the denormal mode bears on.
+    pub needs_ieee: bool,
     pub source: Arc<Source>,
     /// Of the name.
     pub span: Span,
@@ -157,7 +159,8 @@ impl RuleSet {
             let mut site = Site::new(graph, class, node);
             site.skips_non_minimal = true;
             for &(rule, _) in rules.iter().filter(|&&(_, kinds)| site.offers(kinds)) {
-                if !is_only_a_not || self.rules[rule].pattern.root.is_not() {
+                let is_barred = graph.flushes_denormals() && self.rules[rule].needs_ieee;
+                if !is_barred && (!is_only_a_not || self.rules[rule].pattern.root.is_not()) {
                     found(rule, &site);
                 }
             }
@@ -165,7 +168,6 @@ impl RuleSet {
     }
 }
 
-/// Editors and file managers leave hidden files beside the user's own.
 /// The `.rules` files of a folder in order, or else the path itself.
 pub(crate) fn rule_files(path: &Path) -> Result<Vec<PathBuf>> {
     if !path.is_dir() {
@@ -181,6 +183,7 @@ pub(crate) fn rule_files(path: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+/// Editors and file managers leave hidden files beside the user's own.
 fn is_rule_file(path: &Path) -> bool {
     let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     !is_hidden && path.extension().is_some_and(|extension| extension == "rules")
@@ -212,5 +215,7 @@ fn read_rule(parser: &mut Parser<'_>, source: &Arc<Source>) -> Result<Rule> {
     let pattern = resolver.finish(root, &mut result)?;
     let [result] = result;
     let (source, span) = (source.clone(), name.span);
-    Ok(Rule { name: name.text, pattern, result, is_equality, only: None, explores: false, source, span })
+    let terms = [&pattern.root, &result].into_iter().chain(&pattern.guards).flat_map(Term::walk);
+    let needs_ieee = terms.filter_map(Term::op).any(Op::heeds_denormal_mode);
+    Ok(Rule { needs_ieee, name: name.text, pattern, result, is_equality, only: None, explores: false, source, span })
 }

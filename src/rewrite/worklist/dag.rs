@@ -55,6 +55,7 @@ pub(crate) struct Dag {
     slots: Arena<Id, Slot>,
     table: HashTable<Id>,
     state: u64,
+    flushes_denormals: bool,
     /// The nodes whose operands have changed, or that are down to one use.
     pub(super) touched: Vec<Id>,
     /// The nodes that have gone stale, and those whose facts then turned out to differ.
@@ -361,6 +362,10 @@ impl Dag {
 }
 
 impl GraphBuilder for Dag {
+    fn new(flushes_denormals: bool) -> Self {
+        Self { flushes_denormals, ..Self::default() }
+    }
+
     fn assume(&mut self, id: Id, facts: &Facts) {
         self.slots[id].facts.learn(facts);
     }
@@ -387,6 +392,10 @@ impl Terms for Dag {
 
     fn refinements(&self, id: Id) -> &[Id] {
         self.slots[id].finer.as_slice()
+    }
+
+    fn flushes_denormals(&self) -> bool {
+        self.flushes_denormals
     }
 
     fn has_one_use(&self, id: Id) -> bool {

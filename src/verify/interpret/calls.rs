@@ -6,7 +6,7 @@ use super::datum::member_types;
 use super::machine::{Frame, Machine};
 use super::memory::Kind;
 use super::operations::apply_float_flags;
-use super::{Datum, Outcome, evaluate, float, undefined, unsupported};
+use super::{Datum, Outcome, float, undefined, unsupported};
 use crate::ir::{Attributes, CallSite, Constant, Function, GlobalId, Inst, Opcode, Promises, Tail, Type, Value};
 use crate::support::arena::Arena;
 
@@ -108,7 +108,7 @@ impl<'a> Machine<'a> {
             *arg = apply_float_flags(self.keep(promises, arg.clone(), ty, "an argument")?, ty, inst.flags)?;
         }
         let result = if let Some((op, flags, operands)) = module.as_op(body, inst) {
-            evaluate(&module.layout, op, flags, &args[..operands.len()], ty)?
+            self.operation(&Opcode::Op(op), flags, &args[..operands.len()], ty)?
         } else if let Some(name) = intrinsic {
             self.intrinsic(name, &args, site, ty)?
         } else {

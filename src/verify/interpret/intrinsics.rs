@@ -50,7 +50,8 @@ impl Machine<'_> {
             "memcpy" | "memcpy.inline" | "memmove" | "memset" | "memset.inline" => {
                 self.block_operation(name, &args[0].1, &args[1].1, &args[2].1)?;
             }
-            _ => return self.pure_intrinsic(name, args, site, ty),
+            "is.fpclass" => return self.pure_intrinsic(name, args, site, ty),
+            _ => return self.in_denormal_mode(args, ty, |args| self.pure_intrinsic(name, args, site, ty)),
         }
         Ok(Datum::void())
     }

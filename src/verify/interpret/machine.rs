@@ -222,6 +222,9 @@ impl<'a> Machine<'a> {
     pub(super) fn operation(&self, opcode: &Opcode, flags: Flags, args: &[(&Type, Datum)], ty: &Type) -> Outcome {
         let layout = &self.module.layout;
         match opcode {
+            Opcode::Op(op) if op.heeds_denormal_mode() => {
+                self.in_denormal_mode(args, ty, |args| evaluate(layout, *op, flags, args, ty))
+            }
             Opcode::Op(op) => evaluate(layout, *op, flags, args, ty),
             Opcode::AddrSpaceCast => evaluate(layout, Op::IntToPtr, flags, args, ty),
             Opcode::Gep(source) => lanewise(ty, args, |lanes| {
@@ -239,7 +242,7 @@ impl<'a> Machine<'a> {
     pub(super) fn binary(&self, op: Op, ty: &Type, a: &Datum, b: &Datum) -> Outcome {
         let is_test = matches!(op.signature(), crate::ir::Signature::Test(_));
         let result = if is_test { ty.with_scalar(Type::BOOL) } else { ty.clone() };
-        evaluate(&self.module.layout, op, Flags::empty(), &[(ty, a.clone()), (ty, b.clone())], &result)
+        self.operation(&Opcode::Op(op), Flags::empty(), &[(ty, a.clone()), (ty, b.clone())], &result)
     }
 
     /// One lane of a `getelementptr`. `args` gives the types of `lanes`.

@@ -5,6 +5,7 @@
 
 mod calls;
 mod datum;
+mod denormals;
 mod float;
 mod format;
 mod host;
