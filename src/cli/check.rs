@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use super::files;
 use super::options::load_rules;
 use crate::rewrite::rules::Rule;
 use crate::support::diagnostic::{Error, Result};
+use crate::support::progress::Progress;
 use crate::verify::smt::{Report, Settings, check_rule, needless_rules};
 
 /// Prove rules with z3, and report those that never apply or that another makes needless
@@ -42,20 +42,24 @@ impl Check {
             return Err(Error::new("there is no rule to check"));
         }
         let settings = Settings { widths: self.widths.clone(), effort: self.effort };
-        let progress = ProgressBar::new(rules.len() as u64);
-        let check = |rule: &&Rule| check_rule(rule, &settings).inspect(|_| progress.inc(1));
+        let progress = Progress::new(rules.len());
+        let check = |rule: &&Rule| progress.step(&rule.name, || check_rule(rule, &settings));
         let reports = rules.par_iter().with_max_len(1).map(check).collect::<Result<Vec<_>>>();
-        progress.finish_and_clear();
+        drop(progress);
 
         let (mut text, mut errors) = (String::new(), Vec::new());
         let mut warnings = if self.only.is_empty() { needless_rules(&set) } else { Vec::new() };
         let (mut proved, mut partly) = (0, 0);
         for (rule, report) in rules.iter().zip(reports?) {
-            let point = |what| rule.source.error(rule.span.clone(), format!("`{}` {what}", rule.name)).to_string();
+            let point =
+                |what: &str| rule.source.error(rule.span.clone(), format!("`{}` {what}", rule.name)).to_string();
             match (&report.refutation, report.proved.is_empty(), report.undecided.is_empty()) {
                 (Some(refutation), ..) => errors.push(refutation.clone()),
                 (_, true, true) => warnings.push(point("can never apply")),
-                (_, true, false) => errors.push(point("is proved at no type; a greater --effort may help")),
+                (_, true, false) => errors.push(point(&match &report.doubt {
+                    Some(doubt) => format!("is proved at no type, and the encoding only approximates {doubt}"),
+                    None => "is proved at no type; a greater --effort may help".into(),
+                })),
                 (_, false, is_whole) => {
                     *(if is_whole { &mut proved } else { &mut partly }) += 1;
                     text.extend((!is_whole || !self.quiet).then(|| line(rule, &report)));

@@ -7,6 +7,7 @@ use super::verify::verify_changes;
 use crate::driver::Passes;
 use crate::rewrite::rules::Purpose;
 use crate::support::diagnostic::Result;
+use crate::verify::smt::FUNCTION_EFFORT;
 
 /// Optimize LLVM IR, and write LLVM IR
 #[derive(clap::Args)]
@@ -19,6 +20,9 @@ pub(super) struct Opt {
     /// Prove with z3 that each changed function refines what it was
     #[arg(long)]
     verify: bool,
+    /// With --verify, the solver's limit for each question, in z3's resource units
+    #[arg(long, value_name = "N", default_value_t = FUNCTION_EFFORT, requires = "verify")]
+    effort: u64,
 }
 
 impl Opt {
@@ -29,7 +33,7 @@ impl Opt {
             let mut stats = module.optimize(options)?;
             let text = stats.timed("write", || module.to_string());
             if let Some(original) = &original {
-                stats.timed("verify", || verify_changes(original, &text))?;
+                stats.timed("verify", || verify_changes(original, &text, self.effort))?;
             }
             Ok((text, stats))
         })?;

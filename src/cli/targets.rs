@@ -16,12 +16,15 @@ pub(super) enum Targets {
         /// Shipped targets, or descriptions' files [default: every shipped target]
         #[arg(value_name = "NAME|FILE")]
         targets: Vec<String>,
+        /// Fail also if an instruction is not proved
+        #[arg(long)]
+        strict: bool,
     },
 }
 
 impl Targets {
     pub fn run(self) -> Result<ExitCode> {
-        let Self::Check { mut targets } = self;
+        let Self::Check { mut targets, strict } = self;
         if targets.is_empty() {
             targets = Target::names().map(String::from).collect();
             targets.sort();
@@ -33,16 +36,28 @@ impl Targets {
             report.errors.iter().for_each(|error| files::tell(format_args!("error: {error}\n")));
             let (total, proved, errors) = (target.instructions.len(), report.proved, report.errors.len());
             let mut summary = format!("{}: instructions: {total}, proved: {proved}, errors: {errors}\n", target.name);
-            for (title, list) in
-                [("undecided", report.undecided.join(", ")), ("cannot compile", report.lacks.join(", "))]
-            {
-                summary.extend((!list.is_empty()).then(|| format!("  {title}: {list}\n")));
-            }
+            summary += &listed("undecided", &report.undecided);
+            summary.extend(report.unproved.iter().map(|(why, names)| listed(&format!("not proved, for {why}"), names)));
+            summary += &listed("cannot compile", &report.lacks);
             files::write(Path::new("-"), &summary)?;
-            if errors > 0 {
+            if errors > 0 || strict && !(report.undecided.is_empty() && report.unproved.is_empty()) {
                 status = ExitCode::FAILURE;
             }
         }
         Ok(status)
     }
+}
+
+/// A title and its names in lines of limited length, unless there are no names.
+fn listed(title: &str, names: &[impl AsRef<str>]) -> String {
+    const WIDTH: usize = 120;
+    let mut lines = vec![format!("  {title}:")];
+    for (index, name) in names.iter().enumerate() {
+        let word = format!(" {}{}", name.as_ref(), if index + 1 < names.len() { "," } else { "" });
+        match lines.last_mut().filter(|line| line.len() + word.len() <= WIDTH) {
+            Some(line) => *line += &word,
+            None => lines.push(format!("   {word}")),
+        }
+    }
+    if names.is_empty() { String::new() } else { lines.join("\n") + "\n" }
 }

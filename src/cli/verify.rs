@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use indicatif::{ProgressBar, ProgressFinish};
 use rayon::prelude::*;
 
 use super::files;
 use crate::ir::{Body, Global, Module};
-use crate::support::arena::Map;
+use crate::support::arena::{Map, Set};
 use crate::support::diagnostic::{Error, Result, Source};
+use crate::support::progress::Progress;
 use crate::verify::smt::{FUNCTION_EFFORT, Verdict, refines};
 
 /// Decide whether `@tgt` refines `@src`. The status is 0 if it is valid, 2 if invalid and 3 if unknown
@@ -33,9 +33,15 @@ impl Verify {
                     let found = source.definitions().find(|(id, ..)| source.globals[*id].name == name.as_bytes());
                     found.ok_or_else(|| Error::new(format!("{} does not define @{name}", self.input.display())))
                 });
-                vec![(refines((&source, src?.0), (&source, tgt?.0), self.effort)?, String::new())]
+                let (src, tgt) = ((&source, src?.0), (&source, tgt?.0));
+                vec![(Progress::new(1).step("@tgt", || refines(src, tgt, self.effort))?, String::new())]
             }
-            Some(path) => compare(&source, &Module::parse(&files::read(path)?)?, self.effort, |_, _| true)?,
+            Some(path) => {
+                let target = Module::parse(&files::read(path)?)?;
+                name_unpaired(&source, &target, &self.input);
+                name_unpaired(&target, &source, path);
+                compare(&source, &target, self.effort, |_, _| true)?
+            }
         };
         if verdicts.is_empty() {
             return Err(Error::new("the two modules define no function of the same name"));
@@ -51,10 +57,9 @@ impl Verify {
 }
 
 /// `opt --verify`. It reads `text` back, so that the writer is checked too.
-pub(super) fn verify_changes(source: &Module, text: &str) -> Result<()> {
+pub(super) fn verify_changes(source: &Module, text: &str, effort: u64) -> Result<()> {
     let target = Module::parse(&Source::new("the optimized module", text))?;
-    let verdicts =
-        compare(source, &target, FUNCTION_EFFORT, |old, new| source.body_text(old) != target.body_text(new))?;
+    let verdicts = compare(source, &target, effort, |old, new| source.body_text(old) != target.body_text(new))?;
     verdicts
         .iter()
         .filter(|entry| entry.0 != Verdict::Valid)
@@ -64,6 +69,17 @@ pub(super) fn verify_changes(source: &Module, text: &str) -> Result<()> {
     if invalid == 0 { Ok(()) } else { Err(Error::new("a changed function does not refine what it was")) }
 }
 
+fn key(global: &Global) -> (&[u8], bool) {
+    (&global.name, global.is_numbered)
+}
+
+fn name_unpaired(module: &Module, other: &Module, path: &Path) {
+    let paired: Set<_> = other.definitions().map(|(id, ..)| key(&other.globals[id])).collect();
+    for global in module.definitions().map(|(id, ..)| &module.globals[id]).filter(|it| !paired.contains(&key(it))) {
+        files::tell(format_args!("@{} is not checked: only {} defines it", global.display_name(), path.display()));
+    }
+}
+
 /// A verdict for each `wanted` pair of functions of one name, with that name as the start of a line.
 fn compare(
     source: &Module,
@@ -71,17 +87,15 @@ fn compare(
     effort: u64,
     wanted: impl Fn(&Body, &Body) -> bool,
 ) -> Result<Vec<(Verdict, String)>> {
-    let key = |global: &Global| (global.name.clone(), global.is_numbered);
     let sources: Map<_, _> = source.definitions().map(|(id, _, body)| (key(&source.globals[id]), (id, body))).collect();
     let pairs = target.definitions().filter_map(|(new, _, body)| {
         sources.get(&key(&target.globals[new])).filter(|old| wanted(old.1, body)).map(|old| (old.0, new))
     });
     let pairs: Vec<_> = pairs.collect();
-    let progress = ProgressBar::new(pairs.len() as u64).with_finish(ProgressFinish::AndClear);
+    let progress = Progress::new(pairs.len());
     let decide = |&(old, new)| {
-        let verdict = refines((source, old), (target, new), effort)?;
-        progress.inc(1);
-        Ok((verdict, format!("@{}: ", target.globals[new].display_name())))
+        let name = format!("@{}", target.globals[new].display_name());
+        Ok((progress.step(&name, || refines((source, old), (target, new), effort))?, name + ": "))
     };
     pairs.par_iter().with_max_len(1).map(decide).collect()
 }

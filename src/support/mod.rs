@@ -3,4 +3,5 @@
 pub(crate) mod arena;
 pub(crate) mod diagnostic;
 pub(crate) mod files;
+pub(crate) mod progress;
 pub(crate) mod shipped;

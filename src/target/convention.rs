@@ -1,7 +1,10 @@
 //! A target's C calling convention.
 
+use super::Target;
 use crate::ir::Reg;
+use crate::rewrite::node::Scalar;
 use crate::support::arena::Map;
+use crate::support::diagnostic::{Error, Result};
 
 /// The part of an ABI that a description states as data.
 #[derive(Clone, Debug, Default)]
@@ -52,5 +55,95 @@ impl Abi {
             "aapcs64" => Some(Self::Aapcs64),
             _ => None,
         }
+    }
+}
+
+/// The registers that a line of the convention names.
+type Duty<'a> = (&'static str, &'a [Reg]);
+
+impl Target {
+    /// Refuses a convention that gives one register two duties at one time, or a value a register that cannot hold it.
+    pub(super) fn check_convention(&self) -> Result<()> {
+        let (convention, stack, one) = (&self.convention, &self.stack, std::slice::from_ref);
+        let [int_args, float_args, fast_int_args, fast_float_args, int_results, float_results]: [Duty<'_>; 6] = [
+            ("int_args", &convention.int_args),
+            ("float_args", &convention.float_args),
+            ("fast_int_args", &convention.fast_int_args),
+            ("fast_float_args", &convention.fast_float_args),
+            ("int_results", &convention.int_results),
+            ("float_results", &convention.float_results),
+        ];
+        let hidden_args: [Duty<'_>; 2] = [
+            ("float_count", convention.float_count.as_slice()),
+            ("indirect_result", convention.indirect_result.as_slice()),
+        ];
+        let (link, scratch) = (("link_register", stack.link.as_slice()), ("scratch", stack.scratch.as_slice()));
+        let frame =
+            [("stack_pointer", one(&stack.pointer)), ("frame_pointer", one(&stack.frame_pointer)), link, scratch];
+        let (preserved, reserved) = (("preserved", &stack.preserved[..]), ("reserved", &stack.reserved[..]));
+        self.keep_apart(&[preserved, link, scratch])?;
+        for values in [
+            [&[int_args, float_args][..], &hidden_args].concat(),
+            vec![fast_int_args, fast_float_args],
+            vec![int_results, float_results, ("vector_results", &convention.vector_results)],
+        ] {
+            for others in [&frame[..], &[preserved], &[reserved]] {
+                self.keep_apart(&[others, &values].concat())?;
+            }
+        }
+        let pointer = stack.frame_pointer;
+        if !stack.preserved.contains(&pointer) && !stack.reserved.contains(&pointer) {
+            let name = &self.registers[pointer].name;
+            return Err(self.convention_error(
+                "frame_pointer",
+                format!("`{name}` is not `preserved`, so a call would lose the frame"),
+            ));
+        }
+        let classes =
+            [(false, [int_args, fast_int_args, int_results]), (true, [float_args, fast_float_args, float_results])];
+        for (is_float, duties) in classes {
+            for (key, register) in
+                duties.iter().flat_map(|&(key, registers)| registers.iter().map(move |&it| (key, it)))
+            {
+                let register = &self.registers[register];
+                if !self.banks[register.bank].holds.iter().any(|held| matches!(held, Scalar::Float(_)) == is_float) {
+                    let values = if is_float { "floats" } else { "integers" };
+                    return Err(self.convention_error(key, format!("`{}` holds no {values}", register.name)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn keep_apart(&self, duties: &[Duty<'_>]) -> Result<()> {
+        let mut taken = Map::default();
+        for &(key, registers) in duties {
+            for &register in registers {
+                let name = &self.registers[register].name;
+                match taken.insert(register, key) {
+                    Some(other) if other == key => {
+                        return Err(self.convention_error(key, format!("`{name}` is in `{key}` twice")));
+                    }
+                    Some(other) => {
+                        return Err(self.convention_error(key, format!("`{name}` is in both `{other}` and `{key}`")));
+                    }
+                    None => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Points at the last place that sets this key.
+    fn convention_error(&self, key: &str, message: String) -> Error {
+        let message = format!("this convention is impossible: {message}");
+        let place = self.sources.iter().rev().find_map(|source| {
+            let is_key = |&(at, _): &(usize, _)| {
+                let line = source.text[..at].rsplit(['\n', '\r']).next().unwrap_or_default();
+                !line.contains('#') && !line.ends_with('_')
+            };
+            source.text.rmatch_indices(key).find(is_key).map(|(at, _)| source.error(at..at + key.len(), &message))
+        });
+        place.unwrap_or_else(|| Error::new(message))
     }
 }

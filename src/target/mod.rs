@@ -179,6 +179,7 @@ impl Target {
     fn read(source: &Source, bases: Option<&[Source]>, conditions: &Conditions) -> Result<Self> {
         let mut target = read::read(source, bases, conditions)?;
         target.name = Path::new(&source.name).file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        target.check_convention()?;
         target.index();
         target.volatile =
             target.registers.keys().filter(|register| !target.stack.preserved.contains(register)).collect();

@@ -22,7 +22,7 @@ mod tests;
 
 use std::fmt;
 
-pub(crate) use self::patterns::{PatternProver, Proof};
+pub(crate) use self::patterns::{FLOATS, PatternProver, Proof};
 use self::refinement::Definition;
 pub(crate) use self::rules::{Report, Settings, check_rule, needless_rules};
 use self::solver::Solver;
@@ -31,6 +31,8 @@ use crate::support::diagnostic::Result;
 
 /// The solver's effort for each question about a pair of functions, in z3's resource units.
 pub(crate) const FUNCTION_EFFORT: u64 = 5_000_000;
+/// For how many questions' effort a function is tried, once with `undef` among its inputs and once without.
+const FUNCTION_QUESTIONS: u64 = 3;
 
 /// A function, with the module that it is in.
 pub(crate) type Subject<'a> = (&'a Module, GlobalId);
@@ -60,11 +62,13 @@ pub(crate) fn refines(source: Subject<'_>, target: Subject<'_>, effort: u64) -> 
     let (Some(source), Some(target)) = (Definition::new(source), Definition::new(target)) else {
         return Ok(Verdict::Unknown("only functions with a body can be compared".into()));
     };
-    let mut solver = Solver::new(effort);
+    let mut solver = Solver::new();
+    solver.allow(effort, FUNCTION_QUESTIONS);
     let verdict = refinement::decide(source, target, true, &mut solver)?;
     if verdict == Verdict::Valid {
         return Ok(verdict);
     }
+    solver.allow(effort, FUNCTION_QUESTIONS);
     // A counterexample without `undef` is easier both to find and to read.
     Ok(match (refinement::decide(source, target, false, &mut solver)?, verdict) {
         (invalid @ Verdict::Invalid(_), _) => invalid,

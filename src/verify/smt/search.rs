@@ -59,6 +59,7 @@ impl Problem<'_> {
         for group in apart.chunks(1).chain([&tied[..]]).filter(|group| !group.is_empty()) {
             match self.solve_group(solver, group)? {
                 Outcome::Holds => {}
+                Outcome::Undecided if solver.is_spent() => return Ok(Outcome::Undecided),
                 Outcome::Undecided => outcome = Outcome::Undecided,
                 broken => return Ok(broken),
             }

@@ -22,8 +22,15 @@ pub(super) enum Answer {
 pub(super) struct Solver {
     context: Option<Context>,
     /// z3's `rlimit` for each question.
-    pub effort: u64,
+    effort: u64,
+    /// What the questions of the verdict at hand may still use together.
+    allowance: u64,
+    /// What the process has used so far.
+    used: u32,
 }
+
+/// What a byte of a question counts for. Writing and reading it is work that z3 does not count.
+const BYTE_EFFORT: u64 = 2;
 
 impl Display for Sort {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -107,8 +114,17 @@ fn start() -> io::Result<Context> {
 }
 
 impl Solver {
-    pub fn new(effort: u64) -> Self {
-        Self { context: None, effort }
+    pub fn new() -> Self {
+        Self { context: None, effort: 0, allowance: 0, used: 0 }
+    }
+
+    /// Starts on a verdict. Each question may use `effort`, and all together as much as this many `questions` could.
+    pub fn allow(&mut self, effort: u64, questions: u64) {
+        (self.effort, self.allowance) = (effort.max(1), effort.max(1).saturating_mul(questions));
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.allowance == 0
     }
 
     /// Whether `claim` can hold, and if so with which values of `wanted`.
@@ -127,17 +143,37 @@ impl Solver {
         match formula.as_bool(claim) {
             Some(false) => return Ok(Answer::Unsatisfiable),
             Some(true) if wanted.is_empty() => return Ok(Answer::Satisfiable(Vec::new())),
+            _ if self.is_spent() => return Ok(Answer::Unknown),
             _ => {}
         }
         let mut context = self.context.take().map_or_else(start, Ok).map_err(|error| {
             Error::new(format!("cannot start z3: {error}; proofs need the z3 solver installed and on the PATH"))
         })?;
-        let effort = self.effort.clamp(1, u32::MAX.into());
+        let effort = self.effort.min(self.allowance).min(u32::MAX.into());
         let script = script(formula, claim, bound, wanted, effort).expect("writing to a string cannot fail");
-        // A solver that runs out of memory ends. The next question starts another.
-        let Ok(answer) = Self::ask(&mut context, formula, &script, wanted) else { return Ok(Answer::Unknown) };
-        self.context = Some(context);
+        let asked = Self::ask(&mut context, formula, &script, wanted);
+        let (answer, spent) = match asked.and_then(|answer| Ok((answer, Self::count(&mut context)?))) {
+            Ok((answer, used)) => {
+                self.context = Some(context);
+                // z3 reports its count in 32 bits.
+                (answer, u64::from(used.wrapping_sub(std::mem::replace(&mut self.used, used))))
+            }
+            // A solver that runs out of memory ends. The next question starts another.
+            Err(_) => {
+                self.used = 0;
+                (Answer::Unknown, effort)
+            }
+        };
+        self.allowance = self.allowance.saturating_sub(spent + BYTE_EFFORT * script.len() as u64);
         Ok(answer)
+    }
+
+    /// The resource units that the process has used.
+    fn count(context: &mut Context) -> io::Result<u32> {
+        context.raw_send(context.atom("(get-info :rlimit)"))?;
+        let reply = context.raw_recv()?;
+        let count = context.get_list(reply).and_then(|list| context.get_atom(*list.last()?)?.parse::<u64>().ok());
+        count.map(|count| count as u32).ok_or_else(|| io::Error::other(context.display(reply).to_string()))
     }
 
     fn ask(context: &mut Context, formula: &Formula, script: &str, wanted: &[Term]) -> io::Result<Answer> {

@@ -31,7 +31,7 @@ fn types(op: Op, width: u32, other: u32) -> Option<(Type, Type)> {
 
 #[test]
 fn the_interpreter_gives_what_the_encoding_allows() {
-    let (layout, solver) = (DataLayout::default(), std::cell::RefCell::new(Solver::new(10_000_000)));
+    let (layout, solver) = (DataLayout::default(), std::cell::RefCell::new(Solver::new()));
     let width = || prop::sample::select(vec![1u32, 2, 5, 16, 63, 64, 65]);
     // Numbers near the ends of the range, and the bits of special floats, are near these shifts of a few bits.
     let number =
@@ -53,6 +53,7 @@ fn the_interpreter_gives_what_the_encoding_allows() {
             Ok(Datum::Bits(bits)) => f.all([is_defined, f.not(lane.poison), f.is(lane.bits, bits)]),
             other => panic!("{other:?} is no result for these types"),
         };
+        solver.borrow_mut().allow(10_000_000, 1);
         prop_assert!(matches!(solver.borrow_mut().satisfy(&f, agrees, &[]).unwrap(), Answer::Satisfiable(_)));
         Ok(())
     });

@@ -37,7 +37,9 @@ pub(super) fn check(target: &Target, findings: &mut Findings) -> Result<()> {
         let unread =
             instruction.result.filter(|&form| target.glue_of(form).is_some() && !roles.contains(&Role::Form(form)));
         let unread = unread.map(|form| format!("no pattern reads the form `{}`", target.forms[form].name));
-        let mut rivals = target.instructions.values().enumerate().filter(|&(other, _)| other != index);
+        // An extension is there to make some patterns of its base needless.
+        let is_rival = |&(other, rival): &(usize, &Instruction)| other != index && rival.entry.source <= entry.source;
+        let mut rivals = target.instructions.values().enumerate().filter(is_rival);
         let better = rivals.find(|&(other, rival)| beats(target, rival, instruction, other < index));
         let better = better.map(|(_, rival)| format!("`{}` matches whatever it does, and costs no more", rival.name));
         note(entry, format!("`{}`", instruction.name), checker.obstacle(entry, &typings)?.or(unread).or(better));
@@ -89,15 +91,15 @@ impl<'a> Checker<'a> {
 
 /// Whether selection drops `special` wherever it matches, in favour of `general`. A tie goes to the earlier one.
 fn beats(target: &Target, general: &Instruction, special: &Instruction, is_earlier: bool) -> bool {
-    let price = |entry: &Entry| entry.cost * 8.0 + entry.bytes as f32;
-    let (own, other) = (price(&general.entry), price(&special.entry));
+    // Time counts in a hot block and bytes in a cold one, so it has to be no worse in either.
+    let [own, other] = [general, special].map(|it| (it.entry.cost, it.entry.bytes));
     let serves = match (general.result, special.result) {
         (Some(given), Some(wanted)) => target.satisfies(given, wanted),
         (given, wanted) => given == wanted,
     };
     // Conversions to and from glue are also what the scheduler copies it with.
     let is_conversion = matches!(special.entry.roles[..], [Role::Form(_)]) && special.entry.pattern.root.op().is_none();
-    if !serves || is_conversion || own > other || own == other && !is_earlier {
+    if !serves || is_conversion || own.0 > other.0 || own.1 > other.1 || own == other && !is_earlier {
         return false;
     }
     let (general, special) = (&general.entry, &special.entry);

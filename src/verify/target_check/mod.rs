@@ -10,9 +10,10 @@ use rayon::prelude::*;
 
 use crate::support::arena::OrderedMap;
 use crate::support::diagnostic::Result;
+use crate::support::progress::Progress;
 use crate::target::semantics::{Field, Piece};
 use crate::target::{Entry, Instruction, Origin, Target};
-use crate::verify::smt::{PatternProver, Proof};
+use crate::verify::smt::{FLOATS, PatternProver, Proof};
 
 #[derive(Default)]
 pub(crate) struct Report {
@@ -22,6 +23,8 @@ pub(crate) struct Report {
     pub proved: usize,
     /// The instructions on which the solver gave up.
     pub undecided: Vec<String>,
+    /// The instructions that are not proved, or not at every type, by what stands in the way.
+    pub unproved: OrderedMap<String, Vec<String>>,
 }
 
 /// A loop writes one line out many times, so only the first finding of a kind at a place is kept.
@@ -45,13 +48,20 @@ pub(crate) fn check(target: &Target) -> Result<Report> {
     operands::check(target, &mut findings);
     dead::check(target, &mut findings)?;
 
-    let instructions: Vec<&Instruction> = target.instructions.values().collect();
+    // A description's own instructions are named before those of its base.
+    let mut instructions: Vec<&Instruction> = target.instructions.values().collect();
+    instructions.sort_by_key(|instruction| std::cmp::Reverse(instruction.entry.source));
+    let progress = Progress::new(instructions.len());
     // Each chunk has a solver of its own, so the answers do not depend on the number of threads.
     let prove = |chunk: &[&Instruction]| {
         let mut prover = PatternProver::new();
-        chunk.iter().map(|instruction| prover.prove(target, instruction)).collect::<Result<Vec<_>>>()
+        chunk
+            .iter()
+            .map(|instruction| progress.step(&instruction.name, || prover.prove(target, instruction)))
+            .collect::<Result<Vec<_>>>()
     };
     let proofs = instructions.par_chunks(64).map(prove).collect::<Result<Vec<_>>>()?;
+    drop(progress);
     for (Instruction { name, entry, .. }, proof) in instructions.into_iter().zip(proofs.into_iter().flatten()) {
         let finding = match proof {
             Proof::Operands(line) => (
@@ -60,8 +70,13 @@ pub(crate) fn check(target: &Target) -> Result<Report> {
             ),
             Proof::Refuted(fault, values) => (format!("`{name}` is wrong {fault}"), values),
             other => {
-                report.proved += usize::from(matches!(other, Proof::Proved));
-                report.undecided.extend(matches!(other, Proof::Undecided).then(|| name.clone()));
+                report.proved += usize::from(matches!(other, Proof::Proved | Proof::ProvedWithoutFloats));
+                match other {
+                    Proof::Undecided => report.undecided.push(name.clone()),
+                    Proof::NotProved(obstacle) => report.unproved.entry(obstacle).or_default().push(name.clone()),
+                    Proof::ProvedWithoutFloats => report.unproved.entry(FLOATS.into()).or_default().push(name.clone()),
+                    _ => {}
+                }
                 continue;
             }
         };

@@ -59,6 +59,8 @@ pub(super) struct Encoder<'a> {
     pub loads: Vec<u32>,
     /// Something in it has a meaning that only its description's author knows.
     pub is_vague: bool,
+    /// Only some of the values of a type that its bank `extends` are tried, so it can be refuted but not proved.
+    pub is_partial: bool,
     facts: Map<(Term, rules::Fact), Term>,
 }
 
@@ -66,7 +68,7 @@ impl<'a> Encoder<'a> {
     pub fn new(f: &'a Formula, target: &'a Target) -> Self {
         let (holes, assumed, shown, loads, facts) = Default::default();
         let run = Run::new(f, &target.layout, Side::Target);
-        Self { f, target, run, holes, assumed, shown, loads, is_vague: false, facts }
+        Self { f, target, run, holes, assumed, shown, loads, is_vague: false, is_partial: false, facts }
     }
 
     pub fn fresh(&self, name: &str, bits: u32) -> Term {
@@ -117,8 +119,14 @@ impl<'a> Encoder<'a> {
             }
             (Role::Form(form), _) => match target.forms[form].home {
                 Home::Bank(bank) => {
-                    self.is_vague |= target.banks[bank].form != form || !target.takes_any_bits(scalar);
+                    self.is_vague |= target.banks[bank].form != form;
                     let (hole, bits) = self.register(bank, true);
+                    if !target.takes_any_bits(scalar) {
+                        // Zeros and copies of the sign are the same above a value that is not negative.
+                        self.assumed
+                            .push(f.is(f.extract(bits, scalar.bits() - 1, f.width(bits) + 1 - scalar.bits()), 0));
+                        self.is_partial = true;
+                    }
                     (Field::Register(hole), bits)
                 }
                 Home::Glue(glue) => {

@@ -23,13 +23,20 @@ use crate::target::{Entry, Home, Instance, Instruction, Target, Template};
 /// The most instances of one instruction that are proved.
 const MAX_INSTANCES: usize = 2000;
 const EFFORT: u64 = 20_000_000;
+const QUESTIONS: u64 = 8;
 /// A guard that is hard to decide is taken to hold somewhere, so that question gets little.
 const GUARD_EFFORT: u64 = 200_000;
 
+const NO_SEMANTICS: &str = "a line without semantics";
+const EXTENDED: &str = "the upper bits of a type that its bank `extends`";
+pub(crate) const FLOATS: &str = "floats";
+
 pub(crate) enum Proof {
     Proved,
-    /// It has floats, or no semantics, or a meaning that the description does not state.
-    NotTried,
+    /// At the types that have no floats. The others are not tried.
+    ProvedWithoutFloats,
+    /// With what stands in the way.
+    NotProved(String),
     Undecided,
     /// A line, with `_` for each hole, whose operands no declaration of its mnemonic has.
     Operands(String),
@@ -48,7 +55,7 @@ pub(crate) struct PatternProver(Solver);
 
 impl PatternProver {
     pub fn new() -> Self {
-        Self(Solver::new(EFFORT))
+        Self(Solver::new())
     }
 
     /// Whether the guards may hold at one of these typings of an entry.
@@ -56,7 +63,7 @@ impl PatternProver {
         if entry.pattern.guards.is_empty() {
             return Ok(true);
         }
-        self.0.effort = GUARD_EFFORT;
+        self.0.allow(GUARD_EFFORT, 1);
         let f = Formula::default();
         let holds = |typing| {
             let mut encoder = Encoder::new(&f, target);
@@ -68,26 +75,36 @@ impl PatternProver {
 
     pub fn prove(&mut self, target: &Target, instruction: &Instruction) -> Result<Proof> {
         if target.semantics.instructions.is_empty() {
-            return Ok(Proof::NotTried);
+            return Ok(Proof::NotProved(NO_SEMANTICS.into()));
         }
-        self.0.effort = EFFORT;
+        self.0.allow(EFFORT, QUESTIONS);
         let (f, instances) = (Formula::default(), target.instances(&instruction.entry, None, MAX_INSTANCES + 1));
         let texts = [(Some(&instruction.entry.text), false), (instruction.inverse.as_ref(), true)];
-        let (mut faults, mut tried, mut is_whole) = (Vec::new(), 0, instances.len() <= MAX_INSTANCES);
+        let mut obstacle = (instances.len() > MAX_INSTANCES).then(|| format!("more than {MAX_INSTANCES} instances"));
+        let (mut faults, mut tried, mut skips_floats) = (Vec::new(), 0, false);
         for instance in &instances {
             for (text, is_inverse) in texts.into_iter().filter_map(|(text, is_inverse)| Some((text?, is_inverse))) {
-                let case = Case { instruction, instance, text, is_inverse };
-                match case.faults(&mut Encoder::new(&f, target)) {
+                let (case, mut encoder) = (Case { instruction, instance, text, is_inverse }, Encoder::new(&f, target));
+                match case.faults(&mut encoder) {
                     Ok(Ok(own)) => {
                         faults.extend(own);
                         tried += 1;
+                        let gives_extended = !target.takes_any_bits(instance.scalar(&instruction.entry.pattern.root));
+                        obstacle = obstacle.or((encoder.is_partial || gives_extended).then(|| EXTENDED.into()));
                     }
                     Ok(Err(Undecoded::Operands(line))) => return Ok(Proof::Operands(without_numbers(&line))),
-                    Ok(Err(Undecoded::Unknown)) | Err(Unsupported(_)) => is_whole &= has_floats(instance),
+                    _ if has_floats(instance) => skips_floats = true,
+                    Ok(Err(Undecoded::Unknown)) => obstacle = obstacle.or(Some(NO_SEMANTICS.into())),
+                    Err(Unsupported(what)) => obstacle = obstacle.or(Some(what.to_string())),
                 }
             }
         }
-        let proved = if is_whole && tried > 0 { Proof::Proved } else { Proof::NotTried };
+        let proved = match (obstacle, tried, skips_floats) {
+            (Some(obstacle), ..) => Proof::NotProved(obstacle),
+            (None, 0, _) => Proof::NotProved(if skips_floats { FLOATS } else { "no type to try" }.into()),
+            (None, _, true) => Proof::ProvedWithoutFloats,
+            (None, _, false) => Proof::Proved,
+        };
         if let Answer::Unsatisfiable = self.0.satisfy(&f, f.any(faults.iter().map(|fault| fault.happens)), &[])? {
             return Ok(proved);
         }
@@ -190,7 +207,7 @@ impl<'a> Case<'a> {
             Err(undecoded) => return Ok(Err(undecoded)),
         };
         if execution.encoder.is_vague || has_floats(self.instance) {
-            return unsupported("floats, or a form's promise");
+            return unsupported("a form's promise");
         }
         lines.iter().try_for_each(|statements| execution.run(statements))?;
         let demand = Demand { values, out: self.instruction.out.map(|_| others[0]), label };
@@ -260,7 +277,7 @@ impl<'a> Case<'a> {
         let (instruction, target) = (self.instruction, execution.encoder.target);
         let scalar = self.instance.scalar(&instruction.entry.pattern.root);
         let place = instruction.result.and_then(|form| match target.forms[form].home {
-            Home::Bank(bank) if target.banks[bank].form == form && target.takes_any_bits(scalar) => {
+            Home::Bank(bank) if target.banks[bank].form == form => {
                 Some((execution.place_of(demand.out?), target.register_scalar(bank)))
             }
             Home::Glue(glue) if instruction.gives.is_none() => {

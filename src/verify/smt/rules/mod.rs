@@ -26,6 +26,9 @@ const MAX_SEARCH: usize = 400;
 const EFFORT_DIVISOR: u64 = 8;
 /// A rule that is undecided at all types gets this much more effort for the first.
 const LAST_RESORT: u64 = 32;
+/// For how many questions' effort a rule is tried at one choice of types, and in the last resort.
+const QUESTIONS: u64 = 8;
+const LAST_QUESTIONS: u64 = 2;
 
 pub(crate) struct Settings {
     pub widths: Vec<u8>,
@@ -40,6 +43,8 @@ pub(crate) struct Report {
     pub undecided: Vec<String>,
     /// A message with a counterexample.
     pub refutation: Option<String>,
+    /// What the encoding only approximates, if that may be why there is no proof.
+    pub doubt: Option<String>,
 }
 
 enum Finding {
@@ -59,7 +64,13 @@ struct Goal {
 
 /// The rule applies at none of the types that were tried if the report is empty.
 pub(crate) fn check_rule(rule: &Rule, settings: &Settings) -> Result<Report> {
-    let mut checker = Checker { rule, solver: Solver::new(settings.effort), module: Module::default() };
+    let mut checker = Checker {
+        rule,
+        solver: Solver::new(),
+        effort: (settings.effort, QUESTIONS),
+        doubt: None,
+        module: Module::default(),
+    };
     let (instances, mut report) = (Instances::new(rule), Report::default());
     let (mut misses, mut first) = (Map::<Feature, u32>::default(), None);
     for instance in instances.all(&settings.widths) {
@@ -76,10 +87,12 @@ pub(crate) fn check_rule(rule: &Rule, settings: &Settings) -> Result<Report> {
             return Ok(report);
         }
     }
-    if let Some(instance) = first.filter(|_| report.proved.is_empty()) {
+    // No effort makes up for an approximation.
+    report.doubt = checker.doubt.take();
+    if let Some(instance) = first.filter(|_| report.proved.is_empty() && report.doubt.is_none()) {
         let mut others = report.undecided.split_off(1);
         report.undecided.clear();
-        checker.solver.effort = settings.effort.saturating_mul(LAST_RESORT);
+        checker.effort = (settings.effort.saturating_mul(LAST_RESORT), LAST_QUESTIONS);
         checker.record(&instances, &instance, settings, &mut report)?;
         report.undecided.append(&mut others);
     }
@@ -115,6 +128,9 @@ pub(crate) fn needless_rules(rules: &RuleSet) -> Vec<String> {
 struct Checker<'a> {
     rule: &'a Rule,
     solver: Solver,
+    /// For the next instance: that of each question, and how many of them it may take.
+    effort: (u64, u64),
+    doubt: Option<String>,
     /// It gives the layout, and spells constants.
     module: Module,
 }
@@ -133,7 +149,7 @@ impl Checker<'_> {
             Finding::DoesNotApply => return Ok(false),
             Finding::Proved => report.proved.push(label),
             Finding::Undecided => {
-                self.solver.effort = settings.effort / EFFORT_DIVISOR;
+                self.effort = (settings.effort / EFFORT_DIVISOR, QUESTIONS);
                 report.undecided.push(label);
             }
             Finding::Refuted(fault, values) => {
@@ -147,6 +163,7 @@ impl Checker<'_> {
 
     fn check(&mut self, instance: &Instance) -> Result<Finding> {
         let (rule, formula, layout) = (self.rule, Formula::default(), self.module.layout.clone());
+        self.solver.allow(self.effort.0, self.effort.1);
         let Ok(mut encoding) = Encoding::new(&formula, &layout, rule, instance) else { return Ok(Finding::Undecided) };
         if let Answer::Unsatisfiable = self.solver.satisfy(&formula, encoding.applies(), &[])? {
             return Ok(Finding::DoesNotApply);
@@ -163,6 +180,7 @@ impl Checker<'_> {
                 Ok(claim) => claim,
                 Err(Unsupported(_)) => return Ok(Finding::Undecided),
             };
+            self.doubt = self.doubt.take().or(claim.doubt.as_ref().map(ToString::to_string));
             let lanes = claim.variables.iter().flatten().chain([&claim.source, &claim.target]);
             let shown: Vec<_> = lanes.flat_map(|lanes| lane_terms(lanes)).collect();
             let Claim { assumed, excused, ref obligations, .. } = claim;
