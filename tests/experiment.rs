@@ -310,10 +310,7 @@ fn names_stay_text() {
     assert!(lab.read("out/tables/x86-64-totals.md").contains(r"| glair \<i\>\| |"));
     assert!(!lab.read("out/report.html").contains("<i>"));
 
-    // Where there is a browser, it has to see the same.
-    if Command::new("chromium").arg("--version").output().is_err() {
-        return;
-    }
+    // A browser has to see the same.
     let quiet = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
                  --disable-component-update --disable-sync --dump-dom";
     let is_root = lab.0.path().metadata().unwrap().uid() == 0;

@@ -3,12 +3,47 @@
 use crate::common;
 
 use std::fmt::Write;
+use std::fs;
 
-use crate::common::{expect, for_each_file, glair, glair_with_input};
+use crate::common::{calls, expect, for_each_file, glair, glair_with_input};
 
+/// Each output is put to the prover and run first, so no wrong code can be blessed.
 #[test]
 fn optimizes_as_expected() {
-    for_each_file("tests/opt", "ll", |file| expect(file, "expected", &glair(["opt", file]).success()?));
+    for_each_file("tests/opt", "ll", |file| {
+        let (input, output) = (fs::read_to_string(file).unwrap(), glair(["opt", file, "--verify"]).success()?);
+        let (defined, _) = calls::defined_calls(&input);
+        let [before, after] = [&input, &output].map(|module| calls::interpret(&calls::program(module, &defined)));
+        common::compare(&before?, &after?)?;
+        expect(file, "expected", &output)
+    });
+}
+
+/// The interpreter follows poison bit by bit and heeds the denormal mode, so it sees what a machine might hide.
+#[test]
+fn the_output_refines_the_input() {
+    for_each_file("tests/opt/refines", "ll", |file| {
+        common::expect_printed(file, &glair(["run", file]).success()?)?;
+        ["egraph", "worklist"].into_iter().try_for_each(|engine| {
+            let output = glair(["opt", file, "--engine", engine]).success()?;
+            common::expect_printed(file, &glair_with_input(["run", "-"], &output).success()?)
+        })
+    });
+}
+
+#[test]
+fn compiling_folds_nothing_against_the_denormal_mode() {
+    let module = |mode: &str| {
+        let body = "%least = bitcast i32 1 to float  %r = fcmp oeq float %least, 0.0  ret i1 %r";
+        format!(r#"define i1 @f() "denormal-fp-math-f32"="{mode}" {{ {body} }}"#)
+    };
+    for engine in ["egraph", "worklist"] {
+        let compares = |mode| {
+            let args = ["compile", "-", "--target", "aarch64", "--engine", engine];
+            glair_with_input(args, &module(mode)).success().unwrap().contains("fcmp")
+        };
+        assert_eq!(["ieee,ieee", "preserve-sign", "dynamic,dynamic"].map(compares), [false, true, true]);
+    }
 }
 
 #[test]

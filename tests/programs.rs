@@ -9,7 +9,7 @@ fn prints_on(machine: Machine, flags: &[&str]) {
         let assembly = common::glair([&["compile", path, "--target", machine.target], flags].concat()).success();
         let output = assembly.and_then(|assembly| common::run_assembly_on(machine, &assembly));
         output
-            .and_then(|output| common::expect(path, "out", &output))
+            .and_then(|output| common::expect_printed(path, &output))
             .map_err(|error| format!("{}: {error}", machine.target))
     });
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::common::{compare, expect, for_each_file, glair, glair_with_input, run};
+use crate::common::{compare, expect_printed, for_each_file, glair, glair_with_input, run};
 
 /// Each paragraph of these files is the body of a `main` that does something wrong, or that only seems to.
 #[test]
@@ -15,7 +15,7 @@ fn undefined_behaviour_is_reported() {
             let outcome = glair_with_input(["run", "-", "--max-steps", "1000000"], &module);
             format!("{}\n{}\n", case.lines().next().unwrap(), outcome.transcript())
         };
-        expect(path, "out", &cases.split("\n\n").map(transcript).collect::<String>())
+        expect_printed(path, &cases.split("\n\n").map(transcript).collect::<String>())
     });
 }
 

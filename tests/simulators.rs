@@ -1,6 +1,6 @@
 //! `glair run --target`: the examples use the instructions that they are about, and simulate to what they should.
 
-use crate::common::{compare, expect, for_each_file, glair, glair_with_input};
+use crate::common::{compare, expect_printed, for_each_file, glair, glair_with_input};
 
 /// The instructions of one function.
 fn code(target: &str, path: &str, function: &str) -> Vec<String> {
@@ -81,7 +81,7 @@ fn simulations_give_their_transcripts() {
         for_each_file(folder, "ll", |path| {
             let text = std::fs::read_to_string(path).unwrap();
             let flags = text.lines().next().and_then(|line| line.strip_prefix("; flags: ")).unwrap_or("--target r600");
-            expect(path, "out", &glair(["run", path].into_iter().chain(flags.split(' '))).transcript())
+            expect_printed(path, &glair(["run", path].into_iter().chain(flags.split(' '))).transcript())
         });
     }
 }

@@ -36,7 +36,7 @@ fn optimized_programs_print_what_they_should() {
         let module = common::glair(["opt", path, "--engine", "worklist"]).success()?;
         let assembly =
             common::glair_with_input(["compile", "-", "--target", "x86-64", "--rules", "/dev/null"], &module);
-        common::expect(path, "out", &common::run_assembly(&assembly.success()?)?)
+        common::expect_printed(path, &common::run_assembly(&assembly.success()?)?)
     });
 }
 
@@ -62,13 +62,13 @@ fn demonstrate(name: &str, program: &str, cycle: &[&str]) -> [String; 2] {
 fn demonstrate_on_program(name: &str, cycle: &[&str]) {
     let program = format!("tests/programs/loop-{name}.ll");
     for module in demonstrate(name, &program, cycle) {
-        common::expect(&program, "out", &interpret(&module).unwrap()).unwrap();
+        common::expect_printed(&program, &interpret(&module).unwrap()).unwrap();
     }
     let rules = format!("examples/rules/{name}.rules");
     for engine in ["egraph", "worklist"] {
         let (assembly, ..) =
             run(&["compile", &program, "--target", "x86-64", "--rules", &rules, "--engine", engine], "");
-        common::expect(&program, "out", &common::run_assembly(&assembly).unwrap()).unwrap();
+        common::expect_printed(&program, &common::run_assembly(&assembly).unwrap()).unwrap();
     }
 }
 

@@ -1,6 +1,8 @@
 //! What the file tests share. A test is an input file, with what is expected of it in a file beside it.
-//! `GLAIR_BLESS=1 cargo test` writes those files in place of comparing them.
+//! `GLAIR_BLESS=1 cargo test` writes the expected code and messages in place of comparing them. It never writes what
+//! a program prints, and code is run or proved before it is written.
 
+pub mod calls;
 pub mod machines;
 
 use std::ffi::OsStr;
@@ -84,14 +86,22 @@ pub fn compare(expected: &str, actual: &str) -> Result<(), String> {
     }
 }
 
-/// Compares `actual` with the file that is named as `input` is, but with this extension.
+/// Compares what a program printed with the `.out` file beside it, which only its author may write.
+pub fn expect_printed(program: impl AsRef<Path>, actual: &str) -> Result<(), String> {
+    compare(&read(&program.as_ref().with_extension("out"))?, actual)
+}
+
+fn read(path: &Path) -> Result<String, String> {
+    fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))
+}
+
+/// Compares glair's own output with the file that is named as `input` is, but with this extension.
 pub fn expect(input: impl AsRef<Path>, extension: &str, actual: &str) -> Result<(), String> {
     let path = input.as_ref().with_extension(extension);
     if std::env::var_os("GLAIR_BLESS").is_some_and(|value| value == "1") {
         return fs::write(&path, actual).map_err(|error| error.to_string());
     }
-    let expected = fs::read_to_string(&path).map_err(|error| format!("cannot read {}: {error}", path.display()));
-    expected
+    read(&path)
         .and_then(|expected| compare(&expected, actual))
         .map_err(|error| format!("{error}\n  (GLAIR_BLESS=1 updates it)"))
 }

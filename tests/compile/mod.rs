@@ -1,6 +1,6 @@
 //! `glair compile` from the outside: the code that it picks, and how it behaves as a command.
 
-use crate::common;
+use crate::common::{self, calls};
 
 mod axes;
 
@@ -13,10 +13,20 @@ fn code(args: &[&str]) -> Result<String, String> {
     Ok(assembly.split_inclusive('\n').filter(is_code).collect())
 }
 
-/// Each file in `tests/select` has its code beside it.
+/// Each file in `tests/select` has its code beside it. Its functions are run first, so no wrong code can be blessed.
 #[test]
 fn selects_the_expected_instructions() {
-    common::for_each_file("tests/select", "ll", |path| common::expect(path, "s", &code(&[path])?));
+    common::for_each_file("tests/select", "ll", |path| {
+        let module = fs::read_to_string(path).unwrap();
+        let (defined, uncalled) = calls::defined_calls(&module);
+        if !uncalled.is_empty() {
+            return Err(format!("the test finds no defined call of {uncalled:?}"));
+        }
+        let program = calls::program(&module, &defined);
+        let assembly = common::glair_with_input(["compile", "-", "--target", "x86-64"], &program).success()?;
+        common::compare(&calls::interpret(&program)?, &common::run_assembly(&assembly)?)?;
+        common::expect(path, "s", &code(&[path])?)
+    });
 }
 
 #[test]
@@ -50,7 +60,7 @@ fn rules_that_explode_stop_at_their_budget_with_correct_code() {
     let program = "tests/programs/blowup-reassociate-product-with-zero.ll";
     let args = ["compile", program, "--target", "x86-64", "--rules", "tests/compile/explosive.rules", "--stats"];
     let assembly = common::glair(args.iter().copied().chain(stats.to_str())).success().unwrap();
-    common::expect(program, "out", &common::run_assembly(&assembly).unwrap()).unwrap();
+    common::expect_printed(program, &common::run_assembly(&assembly).unwrap()).unwrap();
     let stats: serde_json::Value = serde_json::from_slice(&fs::read(stats).unwrap()).unwrap();
     assert!(stats["exhausted"]["nodes"].as_array().is_some_and(|functions| !functions.is_empty()), "{stats}");
 }
