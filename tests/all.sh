@@ -4,5 +4,5 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 tests/install.sh gcc llvm-22 llvm-22-runtime clang-22 libclang-rt-22-dev z3 valgrind chromium qemu-user \
-  gcc-riscv64-linux-gnu libc6-dev-riscv64-cross gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+  g++ g++-riscv64-linux-gnu libc6-dev-riscv64-cross g++-aarch64-linux-gnu libc6-dev-arm64-cross
 cargo test --locked "$@"

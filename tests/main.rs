@@ -9,6 +9,7 @@ mod legalize;
 mod library;
 mod opt;
 mod pages;
+mod probes;
 mod programs;
 mod prove;
 mod run;

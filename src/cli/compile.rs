@@ -4,10 +4,12 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use super::options::Shared;
-use crate::driver::Allocator;
+use crate::driver::observer::Observer;
+use crate::driver::{Allocator, Stage};
 use crate::ir::Module;
 use crate::rewrite::rules::Purpose;
 use crate::support::diagnostic::{Result, Source};
+use crate::support::files::tell;
 use crate::target::Target;
 
 /// Compile a module to position-independent assembly
@@ -21,6 +23,19 @@ pub(super) struct Compile {
     /// The register allocator
     #[arg(long, value_enum, default_value_t)]
     allocator: Allocator,
+    /// List each function on standard error after these stages
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "STAGE,...")]
+    dump: Vec<Stage>,
+}
+
+struct Dumper<'a>(&'a [Stage]);
+
+impl Observer for Dumper<'_> {
+    fn stage(&mut self, function: &str, stage: Stage, listing: &dyn Fn() -> Vec<String>) {
+        if self.0.contains(&stage) {
+            tell(format_args!("; @{function} after {stage}\n{}\n", listing().join("\n")));
+        }
+    }
 }
 
 /// A name with a dot or a slash in it is a file's.
@@ -40,7 +55,11 @@ impl Compile {
             let target = target_for(module, self.target.as_deref())?;
             self.shared.outputs()?.spare_target(&target)?;
             options.allocator = self.allocator;
-            module.compile(&target, options)
+            if !self.dump.is_empty() {
+                // The listings come as the work is done, so that those before an error are there.
+                (options.jobs, options.progress) = (1, false);
+            }
+            module.compile_observed(&target, options, || Dumper(&self.dump))
         })?;
         Ok(ExitCode::SUCCESS)
     }

@@ -1,22 +1,17 @@
-//! Takes a [`Cover`] and returns it [`Placed`]: each instruction has a block.
+//! Code motion: gives each instruction of a selected [`Function`] a basic block. A `Pin::Constant` gets none, since the
+//! scheduler makes a copy wherever one is needed.
 //!
 //! An instruction's block is dominated by those of its operands and by its guard, and dominates its users. It is in no
 //! loop that the input did not have it in, unless it is a constant. A producer of glue is in its reader's block.
 
 use smallvec::SmallVec;
 
-use crate::codegen::isel::{Action, Arg, Context, Cover, GlueCopy, InstId, Pin};
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Action, Arg, Function, GlueCopy, InstId, Pin};
 use crate::ir::{Block, Op};
 use crate::rewrite::dataflow::Position;
 use crate::support::arena::{Arena, Key, Map};
 use crate::support::diagnostic::{Error, Result};
-
-pub(crate) struct Placed {
-    pub cover: Cover,
-    /// What each block has beside its skeleton, operands before their users. A `Pin::Constant` is in no block: the
-    /// scheduler makes a copy wherever one is needed.
-    pub floating: Arena<Block, Vec<InstId>>,
-}
 
 type Users = SmallVec<[(InstId, Block); 2]>;
 
@@ -24,34 +19,36 @@ type Users = SmallVec<[(InstId, Block); 2]>;
 const SINK_GAIN: f32 = 0.9;
 /// The constants that may stay in registers through one loop.
 const HOISTED_CONSTANTS: usize = 4;
+/// How many of an instruction's origins are searched for the source location of a copy.
+const SEEN_ORIGINS: usize = 16;
 
-pub(crate) fn place(context: &Context<'_>, cover: Cover) -> Result<Placed> {
-    let blocks = cover.skeleton.len();
+pub(crate) fn place(context: &Context<'_>, code: &mut Function) -> Result<()> {
+    let blocks = code.blocks.len();
     let mut placer = Placer {
         context,
-        earliest: earliest_blocks(context, &cover),
-        users: Arena::filled(Users::new(), cover.insts.len()),
-        has_call: loops_with_calls(context, &cover),
+        earliest: earliest_blocks(context, code),
+        users: Arena::filled(Users::new(), code.insts.len()),
+        has_call: loops_with_calls(context, code),
         hoisted: Arena::filled(Vec::new(), blocks),
-        placed: Placed { cover, floating: Arena::filled(Vec::new(), blocks) },
+        code,
     };
     for &block in &context.cfg.order {
-        for index in 0..placer.placed.cover.skeleton[block].len() {
-            placer.note_uses(placer.placed.cover.skeleton[block][index], block);
+        for index in 0..placer.code.blocks[block].insts.len() {
+            placer.note_uses(placer.code.blocks[block].insts[index], block);
         }
     }
     // Users come first, so that each instruction knows all the blocks that need it.
     for id in placer.users.keys().rev() {
         placer.place(id)?;
     }
-    placer.placed.floating.values_mut().for_each(|floating| floating.reverse());
-    Ok(placer.placed)
+    code.blocks.values_mut().for_each(|block| block.floating.reverse());
+    Ok(())
 }
 
 /// For each instruction, the first block that has its operands.
-fn earliest_blocks(context: &Context<'_>, cover: &Cover) -> Arena<InstId, Block> {
+fn earliest_blocks(context: &Context<'_>, code: &Function) -> Arena<InstId, Block> {
     let mut earliest = Arena::<InstId, Block>::default();
-    for inst in cover.insts.values() {
+    for inst in code.insts.values() {
         earliest.push(match inst.pin {
             Pin::Skeleton(block) | Pin::At(Position { block, .. }) => block,
             Pin::Constant => Block::default(),
@@ -65,10 +62,10 @@ fn earliest_blocks(context: &Context<'_>, cover: &Cover) -> Arena<InstId, Block>
 }
 
 /// For each loop's header, whether the loop has a call, which makes registers dear.
-fn loops_with_calls(context: &Context<'_>, cover: &Cover) -> Arena<Block, bool> {
-    let mut has_call = Arena::filled(false, cover.skeleton.len());
-    let calls = |&id: &InstId| cover.insts[id].described(context.target).is_some_and(|instruction| instruction.calls);
-    for &block in context.cfg.order.iter().filter(|&&block| cover.skeleton[block].iter().any(calls)) {
+fn loops_with_calls(context: &Context<'_>, code: &Function) -> Arena<Block, bool> {
+    let mut has_call = Arena::filled(false, code.blocks.len());
+    let calls = |&id: &InstId| code.insts[id].described(context.target).is_some_and(|instruction| instruction.calls);
+    for &block in context.cfg.order.iter().filter(|&&block| code.blocks[block].insts.iter().any(calls)) {
         for header in context.loops.around(block) {
             if std::mem::replace(&mut has_call[header], true) {
                 break;
@@ -80,7 +77,7 @@ fn loops_with_calls(context: &Context<'_>, cover: &Cover) -> Arena<Block, bool> 
 
 struct Placer<'a> {
     context: &'a Context<'a>,
-    placed: Placed,
+    code: &'a mut Function,
     earliest: Arena<InstId, Block>,
     users: Arena<InstId, Users>,
     has_call: Arena<Block, bool>,
@@ -91,7 +88,7 @@ struct Placer<'a> {
 impl Placer<'_> {
     fn place(&mut self, id: InstId) -> Result<()> {
         let users = std::mem::take(&mut self.users[id]);
-        let (context, inst) = (self.context, &self.placed.cover.insts[id]);
+        let (context, inst) = (self.context, &self.code.insts[id]);
         let result = inst.described(context.target).and_then(|instruction| instruction.result);
         let is_glue = result.is_some_and(|form| context.target.glue_of(form).is_some());
         if users.iter().any(|&(_, block)| !context.cfg.dominates(self.earliest[id], block)) {
@@ -122,7 +119,7 @@ impl Placer<'_> {
     /// A sum of a register and a constant costs no more than the copy into an argument's register, so each call that
     /// takes it gets its own. Returns the other users.
     fn repeat_for_calls(&mut self, id: InstId, users: Users) -> Users {
-        let insts = &self.placed.cover.insts;
+        let insts = &self.code.insts;
         let is_offset = insts[id].described(self.context.target).is_some_and(|instruction| {
             let is_sum = instruction.entry.pattern.root.op().is_none_or(|op| op == Op::Add);
             is_sum && instruction.entry.cost < 1.5 && instruction.tied.is_some() == instruction.untied.is_some()
@@ -149,22 +146,20 @@ impl Placer<'_> {
     /// The origins that have the operands and that no other dominates, in preorder.
     fn top_origins(&self, id: InstId) -> SmallVec<[Block; 2]> {
         let cfg = &self.context.cfg;
-        let origins = self.placed.cover.insts[id].origins.iter().map(|&(block, _)| block);
+        let origins = self.code.insts[id].origins.iter().map(|&(block, _)| block);
         cfg.topmost(origins.filter(|&block| cfg.dominates(self.earliest[id], block)))
     }
 
     fn best_block(&self, id: InstId, origin: Option<Block>, users: &Users) -> Block {
-        let (context, cover) = (self.context, &self.placed.cover);
-        let (cfg, inst) = (&context.cfg, &cover.insts[id]);
+        let (context, code) = (self.context, &*self.code);
+        let (cfg, inst) = (&context.cfg, &code.insts[id]);
         let floor = origin.unwrap_or(self.earliest[id]);
         let blocks = users.iter().map(|&(_, block)| block);
         let mut late =
             blocks.reduce(|a, b| if cfg.dominates(a, b) { a } else { cfg.common_dominator(a, b) }).unwrap_or(floor);
         // Staying with glue that comes from a load saves copying it.
         if let Some(home) = inst.args.iter().find_map(|arg| match arg {
-            Arg::Glue(producer, _) => {
-                matches!(cover.insts[*producer].pin, Pin::At(_)).then(|| self.earliest[*producer])
-            }
+            Arg::Glue(producer, _) => matches!(code.insts[*producer].pin, Pin::At(_)).then(|| self.earliest[*producer]),
             _ => None,
         }) && home == self.earliest[id]
         {
@@ -178,7 +173,7 @@ impl Placer<'_> {
                 late = context.before_loop(late).unwrap_or(origin);
             }
             // Sinking trades the result's register for those of the operands.
-            let is_live = |&operand: &InstId| cover.insts[operand].pin != Pin::Constant;
+            let is_live = |&operand: &InstId| code.insts[operand].pin != Pin::Constant;
             let gain = if inst.operands().filter(is_live).count() > 1 { SINK_GAIN } else { 1.01 };
             if context.frequency(late) > gain * context.frequency(origin) || !cfg.dominates(origin, late) {
                 late = origin;
@@ -191,13 +186,13 @@ impl Placer<'_> {
     fn is_bare_edge(&self, block: Block) -> bool {
         let (cfg, body) = (&self.context.cfg, &self.context.legal.body);
         body.blocks[block].insts.len() == 1
-            && self.placed.cover.insts[self.placed.cover.skeleton[block][0]].action == Action::Jump
+            && self.code.insts[self.code.blocks[block].insts[0]].action == Action::Jump
             && matches!(cfg.predecessors[block][..], [from] if cfg.successors[from].len() == 2)
     }
 
     /// Keeps a constant in a register through a loop that uses it often and has registers to spare.
     fn hoist_constant(&mut self, id: InstId, mut users: Users) {
-        let (context, insts) = (self.context, &self.placed.cover.insts);
+        let (context, insts) = (self.context, &self.code.insts);
         // The allocator makes such a constant again wherever it has no register for it.
         let can_remake = insts[id].described(context.target).is_some_and(|instruction| instruction.writes == 0);
         users.retain(|&mut (user, block)| {
@@ -212,7 +207,7 @@ impl Placer<'_> {
             !is_copied && header.is_some_and(|header| context.frequency(block) > 0.3 * context.frequency(header))
         });
         for (header, users) in grouped(users, |block| context.loops.innermost[block].unwrap_or(block)) {
-            let insts = &mut self.placed.cover.insts;
+            let insts = &mut self.code.insts;
             let is_twin = |&other: &InstId| {
                 let [own, other] = [id, other].map(|id| (insts[id].action, insts[id].scalar, &insts[id].args));
                 own == other
@@ -225,7 +220,7 @@ impl Placer<'_> {
             {
                 let copy = self.copy(id, &users);
                 self.hoisted[header].push(copy);
-                self.placed.cover.insts[copy].pin = Pin::After(Position::default());
+                self.code.insts[copy].pin = Pin::After(Position::default());
                 self.put(copy, before);
             }
         }
@@ -234,14 +229,14 @@ impl Placer<'_> {
     /// Saves the glue of a producer that cannot be repeated, and restores it for each reader in another block.
     fn copy_glue(&mut self, producer: InstId, home: Block, readers: Users) -> Result<()> {
         let Some(&(reader, _)) = readers.first() else { return Ok(()) };
-        let insts = &mut self.placed.cover.insts;
+        let insts = &mut self.code.insts;
         let copy = GlueCopy::new(insts, self.context.target, producer, reader)?;
         for (block, readers) in grouped(readers, |block| block) {
             let restored = insts.push(copy.restore.clone());
             readers.iter().for_each(|&(reader, _)| copy.redirect(&mut insts[reader], producer, restored));
-            self.placed.floating[block].push(restored);
+            self.code.blocks[block].floating.push(restored);
         }
-        self.placed.floating[home].push(copy.saved);
+        self.code.blocks[home].floating.push(copy.saved);
         Ok(())
     }
 
@@ -254,12 +249,17 @@ impl Placer<'_> {
         for (index, (key, users)) in groups.iter().enumerate() {
             let block = block_for(self, *key, users);
             let copy = if index == 0 { id } else { self.copy(id, users) };
+            if let Some(&origin) =
+                self.code.insts[id].origins.iter().take(SEEN_ORIGINS).find(|origin| origin.0 == block)
+            {
+                self.code.insts[copy].source = self.context.source(origin);
+            }
             self.put(copy, block);
         }
     }
 
     fn copy(&mut self, id: InstId, users: &Users) -> InstId {
-        let insts = &mut self.placed.cover.insts;
+        let insts = &mut self.code.insts;
         // Its origins may be many, and only the one in its own block matters from here on.
         let origins = std::mem::take(&mut insts[id].origins);
         let copy = insts.push(insts[id].clone());
@@ -269,17 +269,16 @@ impl Placer<'_> {
     }
 
     fn put(&mut self, id: InstId, block: Block) {
-        let pin = &mut self.placed.cover.insts[id].pin;
+        let pin = &mut self.code.insts[id].pin;
         if *pin == Pin::Constant {
             *pin = Pin::After(Position::default());
         }
-        self.placed.floating[block].push(id);
+        self.code.blocks[block].floating.push(id);
         self.note_uses(id, block);
     }
 
     fn note_uses(&mut self, user: InstId, block: Block) {
-        for operand in self.placed.cover.insts[user].operands().filter(|operand| operand.index() < self.earliest.len())
-        {
+        for operand in self.code.insts[user].operands().filter(|operand| operand.index() < self.earliest.len()) {
             self.users[operand].push((user, block));
         }
     }

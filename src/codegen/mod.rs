@@ -2,20 +2,24 @@
 
 pub(crate) mod attributes;
 mod code_motion;
+mod context;
 mod emit;
+mod frame;
 pub(crate) mod isel;
+mod layout;
 mod legalize;
+mod mir;
 pub(crate) mod prepare;
-pub(crate) mod regalloc;
-pub(crate) mod schedule;
+mod regalloc;
+mod schedule;
 
 use crate::codegen::attributes::Unit;
-use crate::codegen::code_motion::{Placed, place};
+use crate::codegen::context::Context;
 use crate::codegen::emit::Assembly;
-use crate::codegen::isel::{Context, Selection, price};
+use crate::codegen::isel::{Selection, price};
 use crate::codegen::prepare::prepare;
 use crate::driver::observer::{CandidateView, Observer, Turn};
-use crate::driver::{Engine, Options, Stats, each_function};
+use crate::driver::{Engine, Options, Stage, Stats, each_function};
 use crate::ir::{GlobalId, Linkage, Module};
 use crate::rewrite::dataflow::Dataflow;
 use crate::rewrite::egraph::{self, Budget, Saturation, Watch};
@@ -37,11 +41,22 @@ impl Module {
     /// # Ok::<(), glair::Error>(())
     /// ```
     pub fn compile(&self, target: &Target, options: &Options) -> Result<(String, Stats)> {
+        self.compile_observed(target, options, || ())
+    }
+
+    /// Each function gets an observer of its own.
+    pub(crate) fn compile_observed<W: Observer>(
+        &self,
+        target: &Target,
+        options: &Options,
+        observer: impl Fn() -> W + Sync,
+    ) -> Result<(String, Stats)> {
         options.check(Purpose::Compile)?;
         let unit = prepare(self, target)?;
         let is_emitted = |linkage| linkage != Linkage::AvailableExternally;
-        let (functions, mut stats) =
-            each_function(&unit.module, options, is_emitted, |id, stats| function(&unit, id, options, stats, &mut ()))?;
+        let (functions, mut stats) = each_function(&unit.module, options, is_emitted, |id, stats| {
+            function(&unit, id, options, stats, &mut observer())
+        })?;
         let target = unit.subtarget()?;
         Ok((stats.timed("emit", || emit::module(&unit.module, &target, functions))?, stats))
     }
@@ -56,18 +71,37 @@ pub(crate) fn function(
 ) -> Result<Assembly> {
     let module = &*unit.module;
     let name = module.globals[id].display_name();
-    let mut stages = || {
+    let mut stages = || -> Result<Assembly> {
         let (settings, target) = &stats.timed("legalize", || unit.function(id))?;
         let target = &**target;
         let legal = stats.timed("legalize", || legalize::legalize(module, id, settings, target))?;
-        let context = stats.timed("legalize", || Context::new(module, target, id, &legal));
-        let placed = select(&context, &name, options, stats, observer)?;
-        let code = stats.timed("schedule", || schedule::schedule(target, placed))?;
+        observer.stage(&name, Stage::Legalize, &|| module.body_text(&legal.body).lines().map(String::from).collect());
+        let context = &stats.timed("legalize", || Context::new(module, target, id, &legal));
+        let mut code = select(context, &name, options, stats, observer)?;
+        let mut after = |stage: Stage, code: &mir::Function| {
+            observer.stage(&name, stage, &|| mir::listing(context, code, stage));
+            if cfg!(debug_assertions) { mir::verify(context, code, stage) } else { Ok(()) }
+        };
+        after(Stage::Isel, &code)?;
+        stats.timed("place", || code_motion::place(context, &mut code))?;
+        after(Stage::Place, &code)?;
+        stats.timed("schedule", || schedule::schedule(target, &mut code))?;
         stats.selected = code.instruction_counts(target);
-        observer.scheduled(&context, &code);
-        let allocated = stats
-            .timed("allocate", || regalloc::allocate(&context, code, options.allocator, cfg!(debug_assertions)))?;
-        stats.timed("emit", || emit::function(&context, &allocated))
+        after(Stage::Schedule, &code)?;
+        code =
+            stats.timed("allocate", || regalloc::allocate(context, code, options.allocator, cfg!(debug_assertions)))?;
+        after(Stage::Regalloc, &code)?;
+        stats.timed("emit", || {
+            let frame = frame::insert(context, &mut code)?;
+            after(Stage::Frame, &code)?;
+            layout::arrange(context, &frame, &mut code)?;
+            after(Stage::Layout, &code)?;
+            frame::expand(context, &frame, &mut code);
+            after(Stage::Expand, &code)?;
+            layout::relax(context, &mut code);
+            after(Stage::Relax, &code)?;
+            Ok(emit::function(context, &code))
+        })
     };
     stages().map_err(|error| Error::new(format!("in function @{name}: {error}")))
 }
@@ -78,7 +112,7 @@ fn select(
     options: &Options,
     stats: &mut Stats,
     observer: &mut dyn Observer,
-) -> Result<Placed> {
+) -> Result<mir::Function> {
     let (body, cfg, rules, watch) = (&context.legal.body, &context.cfg, &options.rules, observer.watch());
     let (flow, saturation) = match options.engine {
         Engine::Egraph => saturate(context, rules, &options.budget.saturation(Budget::default()), watch, stats),
@@ -105,7 +139,7 @@ fn select(
         candidates: &selection,
         solution: &solution,
     });
-    stats.timed("place", move || place(context, selection.cover(&solution)))
+    Ok(stats.timed("place", move || selection.cover(&solution)))
 }
 
 /// Runs the selector.

@@ -3,6 +3,7 @@
 pub(crate) mod budget;
 pub(crate) mod observer;
 mod options;
+mod stage;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -12,6 +13,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::prelude::*;
 
 pub use options::{Allocator, Engine, Options, Passes};
+pub(crate) use stage::Stage;
 
 use crate::ir::{GlobalId, Linkage, Module};
 use crate::rewrite::egraph::Saturation;

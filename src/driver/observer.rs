@@ -1,8 +1,7 @@
 //! How `explain` and `rules bench` look into a run of the e-graph engine. They watch the very code that `compile` and
 //! `opt` run, so what they say cannot drift from it.
 
-use crate::codegen::isel::Context;
-use crate::codegen::schedule::Code;
+use super::Stage;
 use crate::ir::Body;
 use crate::ir::cfg::Cfg;
 use crate::rewrite::dataflow::Dataflow;
@@ -22,7 +21,8 @@ pub(crate) trait Observer {
     /// What came of the last turn is not used.
     fn discard_turn(&mut self) {}
 
-    fn scheduled(&mut self, _: &Context<'_>, _: &Code) {}
+    /// A stage of `compile` has run on the function with this name. The last argument lists what it left.
+    fn stage(&mut self, _: &str, _: Stage, _: &dyn Fn() -> Vec<String>) {}
 }
 
 impl Observer for () {}

@@ -17,8 +17,8 @@ const LEAST: f32 = 1e-6;
 #[derive(Clone, Debug)]
 pub(crate) struct Frequencies {
     pub blocks: Arena<Block, f32>,
-    /// The chance of each of a block's `Cfg::successors`.
-    pub odds: Arena<Block, SmallVec<[f32; 2]>>,
+    /// The branch probability of each of a block's `Cfg::successors`.
+    pub probabilities: Arena<Block, SmallVec<[f32; 2]>>,
 }
 
 /// `weights` has, for some blocks, a weight for each edge; `cold` blocks are known to run rarely.
@@ -37,7 +37,7 @@ pub(crate) fn frequencies(
         is_cold[block] |= matches!(body.inst(body.terminator(block)).opcode, Opcode::Unreachable)
             || !successors.is_empty() && successors.iter().all(|&next| is_cold[next]);
     }
-    let mut odds = Arena::filled(SmallVec::new(), count);
+    let mut probabilities = Arena::filled(SmallVec::new(), count);
     let mut totals = Arena::filled(0.0, count);
     for &block in &cfg.order {
         let edges = body.successors(block);
@@ -50,9 +50,10 @@ pub(crate) fn frequencies(
             };
         }
         let sum: f32 = cfg.successors[block].iter().map(|&next| totals[next]).sum();
-        odds[block] = cfg.successors[block].iter().map(|&next| std::mem::take(&mut totals[next]) / sum).collect();
+        probabilities[block] =
+            cfg.successors[block].iter().map(|&next| std::mem::take(&mut totals[next]) / sum).collect();
     }
-    Frequencies { blocks: propagate(cfg, loops, &odds), odds }
+    Frequencies { blocks: propagate(cfg, loops, &probabilities), probabilities }
 }
 
 /// Values are seldom equal, and seldom negative.
@@ -72,24 +73,24 @@ fn guess(body: &Body, block: Block, edge: usize) -> f32 {
 }
 
 /// Wu and Larus's method: find how often each loop goes round, the inner ones first, then pass over the whole.
-fn propagate(cfg: &Cfg, loops: &Loops, odds: &Arena<Block, SmallVec<[f32; 2]>>) -> Arena<Block, f32> {
+fn propagate(cfg: &Cfg, loops: &Loops, probabilities: &Arena<Block, SmallVec<[f32; 2]>>) -> Arena<Block, f32> {
     /// Deeper loops share the trips of the one around them, which bounds the passes over a block.
     const DEEPEST: usize = 12;
-    let mut members = Arena::filled(Vec::new(), odds.len());
+    let mut members = Arena::filled(Vec::new(), probabilities.len());
     for &block in &cfg.order {
         if loops.depth[block] as usize <= DEEPEST {
             loops.around(block).for_each(|header| members[header].push(block));
         }
     }
-    let mut trips = Arena::filled(1.0f32, odds.len());
-    let mut mass = Arena::filled(0.0f32, odds.len());
+    let mut trips = Arena::filled(1.0f32, probabilities.len());
+    let mut mass = Arena::filled(0.0f32, probabilities.len());
     let mut spread = |region: &[Block], trips: &Arena<Block, f32>| {
         region.iter().for_each(|&block| mass[block] = 0.0);
         mass[region[0]] = 1.0;
         let mut returning = 0.0;
         for &block in region {
             mass[block] = (mass[block] * trips[block]).clamp(LEAST, MOST);
-            for (&next, chance) in cfg.successors[block].iter().zip(&odds[block]) {
+            for (&next, chance) in cfg.successors[block].iter().zip(&probabilities[block]) {
                 if cfg.rank(next) > cfg.rank(block) {
                     mass[next] += mass[block] * chance;
                 } else if next == region[0] {

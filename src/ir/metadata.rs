@@ -93,7 +93,6 @@ impl MetadataNode {
     }
 
     /// The field of a record that has this name, such as `line`.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no stage reads debug information yet"))]
     pub fn get(&self, name: &str) -> Option<&Field> {
         self.fields.iter().find(|(own, _)| own.as_deref() == Some(name)).map(|(_, field)| field)
     }

@@ -41,6 +41,7 @@ key!(pub(crate) ConditionId);
 key!(pub(crate) OperandId);
 key!(pub(crate) AlternativeId);
 key!(pub(crate) InstructionId);
+key!(pub(crate) TextId);
 
 /// A machine that glair can compile for.
 #[derive(Clone, Debug, Default)]
@@ -72,8 +73,9 @@ pub struct Target {
     pub(crate) alternatives: Arena<AlternativeId, Entry>,
     pub(crate) instructions: Arena<InstructionId, Instruction>,
     /// The texts that no pattern selects: moves, spills, jumps and what frames need.
-    /// Of those that have one name, the first that reaches the offset is used.
-    pub(crate) texts: Map<String, Vec<(Template, Reach)>>,
+    /// Of a text's variants, the first that reaches the offset is used.
+    pub(crate) texts: Arena<TextId, Vec<(Template, Reach)>>,
+    text_ids: Map<String, TextId>,
     /// The instructions with this operation at their root, or with none, that can give a result of this type.
     by_root: Map<(Option<Op>, Scalar), Vec<InstructionId>>,
     coverage: coverage::Coverage,
@@ -223,6 +225,19 @@ impl Target {
     /// Whether `op`, which is `FShl` or `FShr`, has a pattern at this type for when its first two operands are equal.
     pub(crate) fn rotates(&self, op: Op, ty: &Type) -> bool {
         self.coverage.rotates.contains(&(op, Ty::of(ty).scalar))
+    }
+
+    pub(crate) fn text(&self, name: &str) -> Option<TextId> {
+        self.text_ids.get(name).copied()
+    }
+
+    /// The text `KIND_CLASS` for the register's class.
+    pub(crate) fn text_for(&self, kind: &str, register: Reg) -> Option<TextId> {
+        self.text(&[kind, "_", &self.banks[self.registers[register].bank].name].concat())
+    }
+
+    pub(crate) fn text_name(&self, text: TextId) -> &str {
+        self.text_ids.iter().find(|entry| *entry.1 == text).map_or("", |entry| entry.0)
     }
 
     pub(crate) fn rooted_at(&self, op: Option<Op>, result: Scalar) -> &[InstructionId] {

@@ -4,6 +4,10 @@
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Template {
     pub parts: Vec<Part>,
+    /// How many of its statements may take bytes: all but labels and those in `unwind`.
+    pub statements: u32,
+    /// Its directives for the unwind table.
+    pub unwind: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -60,7 +64,14 @@ impl Template {
             parts.push(Self::hole(hole, names)?);
             rest = after;
         }
-        Ok(Self { parts })
+        let (mut statements, mut unwind) = (0, Vec::new());
+        for statement in text.split([';', '\n']).map(str::trim).filter(|it| !it.is_empty() && !it.ends_with(':')) {
+            match statement.starts_with(".cfi_") {
+                true => unwind.push(statement.into()),
+                false => statements += 1,
+            }
+        }
+        Ok(Self { parts, statements, unwind })
     }
 
     fn hole(hole: &str, names: &[(&str, Subject<'_>)]) -> Result<Part, String> {

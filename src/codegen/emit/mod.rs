@@ -1,18 +1,11 @@
-//! Takes [`Allocated`](crate::codegen::regalloc::Allocated) functions and their module, and returns position-independent ELF
-//! assembly that GNU as and LLVM's assembler both accept.
+//! Prints finished functions of the machine IR and their module, as position-independent ELF assembly that GNU as and
+//! LLVM's assembler both accept. No other stage writes assembly, and none reads it.
 
 mod data;
-mod frame;
 mod function;
-mod graph;
-mod layout;
-mod nested;
 mod operands;
-mod relax;
-mod render;
 mod sections;
 mod symbols;
-mod tails;
 
 pub(crate) use function::{Assembly, function};
 
@@ -35,7 +28,7 @@ pub(crate) fn module(module: &Module, target: &Target, functions: Vec<(GlobalId,
     let sections = sections::Sections::new(module)?;
     let mut out = Assembly::default();
     out.text.reserve(functions.iter().map(|(_, function)| function.text.len()).sum());
-    operands::Texts(target).plain(&mut out.text, "header");
+    operands::named_text(&mut out.text, target, "header");
     for line in &module.asm {
         let line = std::str::from_utf8(line).map_err(|_| Error::new("the module's own assembly is not UTF-8"))?;
         put!(out.text, "{line}\n");

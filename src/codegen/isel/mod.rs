@@ -1,22 +1,20 @@
-//! Takes a saturated [`Dataflow`] and returns its [`Cover`]: the cheapest DAG of machine instructions that extraction
+//! Takes a saturated [`Dataflow`] and returns a [`Function`] of the machine IR: the cheapest DAG of machine instructions that extraction
 //! finds for it.
 //!
 //! A machine instruction is only a candidate for a class, and never joins it. In a cover each load happens at most once,
 //! in its own stretch of the skeleton, and every instruction has a place at which all its operands are available.
 
 mod candidates;
-mod code;
-mod context;
 mod munch;
 mod realize;
 mod skeleton;
 mod tiles;
 
 use candidates::{Candidate, Candidates, Subject};
-pub(crate) use code::*;
-pub(crate) use context::Context;
 pub(crate) use munch::price;
 
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Arg, Function, Origin, Pin};
 use crate::driver::observer::CandidateView;
 use crate::ir::Op;
 use crate::rewrite::cost::CostModel;
@@ -52,7 +50,7 @@ impl<'a> Selection<'a> {
         self.candidates.is_cut_short
     }
 
-    pub fn cover(&self, solution: &Solution) -> Cover {
+    pub fn cover(&self, solution: &Solution) -> Function {
         realize::Realizer::run(self.context, &self.flow, &self.usage, &self.candidates, solution)
     }
 

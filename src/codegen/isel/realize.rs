@@ -3,7 +3,8 @@
 use super::candidates::{Candidate, Candidates, Subject, is_undefined, register_args};
 use super::skeleton::Usage;
 use super::tiles::Tile;
-use super::{Action, Arg, Context, Cover, Inst, InstId, Pin};
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Action, Arg, Function, Inst, InstId, Pin};
 use crate::ir::{Block, Fragment, Opcode, Reg, Value};
 use crate::rewrite::dataflow::Dataflow;
 use crate::rewrite::extract::{Need, Solution};
@@ -17,7 +18,7 @@ pub(super) struct Realizer<'a> {
     usage: &'a [Usage],
     candidates: &'a Candidates,
     solution: &'a Solution,
-    cover: Cover,
+    code: Function,
     leaves: Map<Value, InstId>,
     /// The instruction that meets each need, and its condition if it gives glue.
     met: Arena<Need, Option<(InstId, Option<ConditionId>)>>,
@@ -30,28 +31,24 @@ impl<'a> Realizer<'a> {
         usage: &'a [Usage],
         candidates: &'a Candidates,
         solution: &'a Solution,
-    ) -> Cover {
-        let blocks = context.legal.body.blocks.len();
-        let cover = Cover {
-            phis: Arena::filled(Vec::new(), blocks),
-            skeleton: Arena::filled(Vec::new(), blocks),
-            ..Cover::default()
-        };
+    ) -> Function {
+        let code = Function::new(context);
         let met = Arena::filled(None, candidates.needs.len());
-        let mut realizer = Self { context, flow, usage, candidates, solution, cover, leaves: Map::default(), met };
+        let mut realizer = Self { context, flow, usage, candidates, solution, code, leaves: Map::default(), met };
         realizer.declare_leaves();
         for &block in &context.cfg.order {
             flow.skeleton[block].iter().for_each(|&value| realizer.effect(value, block));
         }
-        realizer.cover
+        realizer.code
     }
 
     fn declare_leaves(&mut self) {
         let (legal, body) = (self.context.legal, &self.context.legal.body);
-        self.cover.entry = self.cover.insts.push(Inst::new(Action::Entry, Pin::Skeleton(body.entry())));
+        let entry = self.code.insts.push(Inst::new(Action::Entry, Pin::Skeleton(body.entry())));
+        self.code.blocks[body.entry()].entry = Some(entry);
         for (&param, &register) in body.params.iter().zip(&legal.params) {
             if self.flow.class(param).is_some() {
-                self.extra_result(self.cover.entry, param, register, body.entry());
+                self.extra_result(entry, param, register, body.entry());
             }
         }
         for &block in &self.context.cfg.order {
@@ -60,11 +57,13 @@ impl<'a> Realizer<'a> {
                 let inst = body.inst(value);
                 if skeleton.next_if_eq(&&value).is_some() {
                     let id = self.leaf(value, Action::Unreachable, block);
-                    self.cover.insts[id].origins.push((block, index as u32));
-                    self.cover.skeleton[block].push(id);
+                    self.code.insts[id].origins.push((block, index as u32));
+                    self.code.insts[id].source = self.context.source((block, index as u32));
+                    self.code.insts[id].call = matches!(inst.opcode, Opcode::MachineCall(_)).then_some(value);
+                    self.code.blocks[block].insts.push(id);
                 } else if inst.opcode == Opcode::Phi {
                     let id = self.leaf(value, Action::Phi, block);
-                    self.cover.phis[block].push(id);
+                    self.code.blocks[block].phis.push(id);
                 } else if let Opcode::CallResult(index) = inst.opcode
                     && let Opcode::MachineCall(call) = &body.inst(inst.args[0]).opcode
                 {
@@ -77,14 +76,14 @@ impl<'a> Realizer<'a> {
     fn leaf(&mut self, value: Value, action: Action, block: Block) -> InstId {
         let scalar = Ty::of(self.context.legal.body.ty(value)).scalar;
         let bank = self.context.target.bank_for(scalar);
-        let id = self.cover.insts.push(Inst { bank, scalar, ..Inst::new(action, Pin::Skeleton(block)) });
+        let id = self.code.insts.push(Inst { bank, scalar, ..Inst::new(action, Pin::Skeleton(block)) });
         self.leaves.insert(value, id);
         id
     }
 
     fn extra_result(&mut self, parent: InstId, value: Value, register: Reg, block: Block) {
         let result = self.leaf(value, Action::ResultOf(parent), block);
-        self.cover.insts[parent].extra_results.push((result, register));
+        self.code.insts[parent].extra_results.push((result, register));
     }
 
     fn effect(&mut self, value: Value, block: Block) {
@@ -98,7 +97,7 @@ impl<'a> Realizer<'a> {
                 for &operand in operands {
                     self.meet(operand);
                 }
-                self.cover.insts[id].reads_memory = tile.loads().next().is_some();
+                self.code.insts[id].reads_memory = tile.loads().next().is_some();
                 (
                     Action::Described(*instruction),
                     self.args(tile, operands),
@@ -124,18 +123,20 @@ impl<'a> Realizer<'a> {
             args.push(registers.get(index).map_or(Arg::Value(value), |&register| Arg::Fixed(value, register)));
         }
         for fragment in context.legal.body.inst(value).assembly().iter().flat_map(|assembly| &assembly.fragments) {
-            if let &Fragment::Base(slot) = fragment {
+            if let &(Fragment::Base(slot) | Fragment::Address(slot, _)) = fragment
+                && context.legal.body.as_inst(slot).is_some()
+            {
                 args.push(Arg::Address(Address::Slot(slot)));
             }
         }
-        let inst = &mut self.cover.insts[id];
+        let inst = &mut self.code.insts[id];
         (inst.action, inst.args, inst.bank) = (action, args, bank);
     }
 
     fn undefined(&mut self, value: Value) -> InstId {
         let scalar = Ty::of(self.context.legal.body.ty(value)).scalar;
         let bank = self.context.target.bank_for(scalar);
-        self.cover.insts.push(Inst { bank, scalar, ..Inst::new(Action::Undefined, Pin::Constant) })
+        self.code.insts.push(Inst { bank, scalar, ..Inst::new(Action::Undefined, Pin::Constant) })
     }
 
     fn chosen(&self, need: Need) -> (&'a Candidate, &'a [Need]) {
@@ -190,17 +191,18 @@ impl<'a> Realizer<'a> {
             reads_memory: matches!(pin, Pin::At(_)),
             ..Inst::new(Action::Described(id), pin)
         };
-        (self.cover.insts.push(inst), instruction.gives)
+        (self.code.insts.push(inst), instruction.gives)
     }
 
     /// Notes the form that a need asks of its instruction. One that computes no class of the input takes the origins of
     /// the first class that it stands for.
     fn annotate(&mut self, need: Need) {
         if let (Subject::Class((class, form)), Some((id, _))) = (self.candidates.needs[need].subject, self.met[need]) {
-            let (target, inst) = (self.context.target, &mut self.cover.insts[id]);
+            let (target, inst) = (self.context.target, &mut self.code.insts[id]);
             inst.is_extended |= target.bank_of(form).is_some_and(|bank| target.banks[bank].form != form);
             if inst.origins.is_empty() && matches!(inst.pin, Pin::After(_) | Pin::At(_)) {
                 inst.origins = self.usage[usize::from(class)].origins.clone();
+                inst.source = inst.origins.first().and_then(|&origin| self.context.source(origin));
             }
         }
     }
@@ -217,6 +219,7 @@ impl<'a> Realizer<'a> {
             }
             Arg::Number(bits, width) => Arg::Number(bits, width),
             Arg::Address(address) => Arg::Address(address),
+            Arg::Frame(base, offset) => Arg::Frame(base, offset),
             Arg::Nested(alternative, start) => Arg::Nested(alternative, start),
         };
         tile.args.iter().map(realize).collect()

@@ -8,7 +8,9 @@ use smallvec::SmallVec;
 use super::scalar::{Kind, Scalar};
 use super::{Legal, layout_of};
 use crate::codegen::attributes::Settings;
-use crate::ir::{Block, Constant, DataLayout, Def, Flags, FloatKind, Inst, Module, Op, Opcode, Type, Value, ValueData};
+use crate::ir::{
+    Block, Constant, DataLayout, Def, Flags, FloatKind, Inst, MetadataId, Module, Op, Opcode, Type, Value, ValueData,
+};
 use crate::support::arena::{Arena, Map};
 use crate::support::diagnostic::Error;
 use crate::target::Abi;
@@ -31,6 +33,8 @@ pub(super) struct Builder<'a> {
 pub(super) struct Draft {
     pub legal: Legal,
     pub block: Block,
+    /// The location of the instruction that is being lowered.
+    pub source: Option<MetadataId>,
     /// The limbs of every wide integer, each run from its lowest.
     pub limbs: Vec<Value>,
     /// The block whose terminator a block helps to lower. They all pass the same arguments to a successor.
@@ -82,6 +86,8 @@ impl<'a> Builder<'a> {
 
     pub fn append(&self, ty: Type, inst: Inst) -> Value {
         let draft = &mut *self.draft();
+        draft.legal.sources.resize(draft.legal.body.values.len(), None);
+        draft.legal.sources.push(draft.source);
         draft.legal.body.append(draft.block, ty, inst)
     }
 

@@ -198,6 +198,7 @@ impl<'a> Lowering<'a> {
         let (&terminator, mut rest) = insts.split_last().expect("a block ends in a terminator");
         while let Some(&value) = rest.split_off_first() {
             let inst = self.source.inst(value);
+            self.builder.draft().source = inst.metadata.get("dbg");
             let outcome = match &inst.opcode {
                 Opcode::Debug(_) => continue,
                 Opcode::Call(site) => self.call(value, inst, site, rest)?,
@@ -215,6 +216,7 @@ impl<'a> Lowering<'a> {
                 }
             }
         }
+        self.builder.draft().source = self.source.inst(terminator).metadata.get("dbg");
         self.terminator(self.source.inst(terminator))
     }
 

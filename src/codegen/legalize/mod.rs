@@ -48,7 +48,7 @@ mod wide;
 pub(crate) use protector::SlotRank;
 
 use crate::codegen::attributes::{FramePointer, Settings};
-use crate::ir::{Block, Body, DataLayout, GlobalId, Module, Reg, Value};
+use crate::ir::{Block, Body, DataLayout, GlobalId, MetadataId, Module, Reg, Value};
 use crate::support::arena::Map;
 use crate::support::diagnostic::{Error, Result};
 use crate::target::Target;
@@ -75,6 +75,8 @@ pub(crate) struct Legal {
     pub weights: Map<Block, Vec<f32>>,
     /// Blocks that call a function marked `cold` or `noreturn`.
     pub cold: Vec<Block>,
+    /// By a value's index, the source location of the input's instruction that it helps to carry out.
+    pub sources: Vec<Option<MetadataId>>,
 }
 
 /// The layout that `module` is compiled with: its own, or the machine's if it states none.

@@ -4,7 +4,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::liveness::LiveIn;
 use super::{Allocated, Location, Step, clobbers};
-use crate::codegen::isel::{Action, Arg, Context, InstId};
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Action, Arg, InstId};
 use crate::ir::Block;
 use crate::support::arena::{Arena, Map};
 use crate::support::diagnostic::{Error, Result};
@@ -24,9 +25,9 @@ pub(super) fn check(context: &Context<'_>, allocated: &Allocated, live_in: &Live
             }
             let mut state = states[block].clone().unwrap_or_default();
             allocated.steps[block].iter().try_for_each(|step| run(context, allocated, step, &mut state))?;
-            let terminator = &code.insts[code.blocks[block][code.blocks[block].len() - 1]];
+            let terminator = code.terminator(block);
             for &next in &cfg.successors[block] {
-                let phis = terminator.operands().zip(&code.phis[next]);
+                let phis = terminator.operands().zip(&code.blocks[next].phis);
                 let mut incoming = state.clone();
                 incoming.retain(|_, values| {
                     let renamed: Vec<_> =

@@ -1,29 +1,32 @@
 //! Empties the blocks that split edges. A few moves cost less before the branch than behind it with a jump of their own.
 
 use super::{Allocated, Registers, Step, clobbers};
-use crate::codegen::isel::{Action, Arg, Context};
-use crate::ir::{Block, Opcode};
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Action, Arg, Exit};
+use crate::ir::Block;
 use crate::support::arena::Arena;
 
 /// A jump's size, in the units of frequency.
 const JUMP_BYTES: f32 = 0.12;
 /// Some of the edges that have moves can fall through, and then need no jump.
-const JUMP_ODDS: f32 = 0.6;
+const JUMP_PROBABILITY: f32 = 0.6;
 const MOST_STEPS: usize = 4;
 
 pub(super) fn hoist(context: &Context<'_>, allocated: &mut Allocated) {
-    let (cfg, body) = (&context.cfg, &context.legal.body);
+    let cfg = &context.cfg;
     let mut live_in = live_registers(context, allocated);
-    for &block in cfg.order.iter().filter(|&&block| body.inst(body.terminator(block)).opcode == Opcode::Branch) {
-        let [first, second] = cfg.successors[block][..] else { continue };
+    for &block in &cfg.order {
+        let (Exit::Branch, &[first, second]) = (allocated.code.blocks[block].exit, &cfg.successors[block][..]) else {
+            continue;
+        };
         for (edge, other) in [(first, second), (second, first)] {
             let steps = &allocated.steps[edge];
             let Some((&Step::Inst(last, _), moves)) = steps.split_last() else { continue };
-            let is_worth_it =
-                moves.len() as f32 * context.frequency(other) <= JUMP_ODDS * context.frequency(edge) + JUMP_BYTES;
+            let is_worth_it = moves.len() as f32 * context.frequency(other)
+                <= JUMP_PROBABILITY * context.frequency(edge) + JUMP_BYTES;
             if allocated.code.insts[last].action != Action::Jump
                 || !(1..=MOST_STEPS).contains(&moves.len())
-                || edge == allocated.frame_start
+                || edge == allocated.code.frame_start
                 || !is_worth_it
             {
                 continue;

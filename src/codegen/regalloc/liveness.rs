@@ -1,7 +1,7 @@
 //! Which values are live into each block.
 
-use crate::codegen::isel::{Arg, Context, InstId};
-use crate::codegen::schedule::Code;
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Arg, Function, InstId};
 use crate::ir::Block;
 use crate::support::arena::Arena;
 
@@ -9,11 +9,11 @@ use crate::support::arena::Arena;
 pub(super) type LiveIn = Arena<Block, Vec<InstId>>;
 
 /// Walks up from each use to the value's definition.
-pub(super) fn live_in(context: &Context<'_>, code: &Code) -> LiveIn {
+pub(super) fn live_in(context: &Context<'_>, code: &Function) -> LiveIn {
     let mut home = Arena::filled(Block::default(), code.insts.len());
     let mut uses = Vec::new();
     for &block in &context.cfg.order {
-        for &id in code.phis[block].iter().chain(&code.blocks[block]) {
+        for &id in code.blocks[block].phis.iter().chain(&code.blocks[block].insts) {
             let inst = &code.insts[id];
             home[id] = block;
             inst.extra_results.iter().for_each(|&(result, _)| home[result] = block);

@@ -1,4 +1,4 @@
-//! Takes [`Code`] and returns it [`Allocated`]: every operand has a place, and moves bring the values there.
+//! Register allocation: gives each operand of a scheduled [`Function`] a place, and adds the moves that bring values there.
 //!
 //! A move never writes glue, so it may stand between a producer and its readers.
 
@@ -8,43 +8,41 @@ mod external;
 mod greedy;
 mod liveness;
 mod redundant;
+mod rewrite;
 mod ties;
 
 use smallvec::SmallVec;
 
-use crate::codegen::isel::{Action, Arg, Context, Inst, InstId};
-use crate::codegen::schedule::Code;
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Action, Arg, Function, Inst, InstId, Location};
 use crate::driver::Allocator;
 use crate::ir::{Block, Reg};
 use crate::support::arena::{Arena, Key};
 use crate::support::diagnostic::Result;
 use crate::target::{BankId, Target};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Location {
-    Register(Reg),
-    /// At this offset in the frame's spill area.
-    Spill(u32),
-}
-
+/// An instruction or a move that still knows which values it stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Step {
+enum Step {
     /// The places are those of its register arguments in order, then `out`, then its temporaries. A jump has none.
     Inst(InstId, SmallVec<[Location; 4]>),
     /// At least one end is a register. If the value is known, only the bits that it has need to move.
     Move { bank: BankId, value: Option<InstId>, from: Location, to: Location },
 }
 
-pub(crate) struct Allocated {
-    pub code: Code,
-    pub steps: Arena<Block, Vec<Step>>,
-    pub spill_bytes: u32,
-    /// The block that sets up the frame. It is in no cycle, and no block that can run without it needs a frame.
-    pub frame_start: Block,
+/// What an allocator returns. [`rewrite`] puts the steps into the function.
+struct Allocated {
+    code: Function,
+    steps: Arena<Block, Vec<Step>>,
 }
 
 /// `check` has the result checked by code that shares nothing with the allocator.
-pub(crate) fn allocate(context: &Context<'_>, mut code: Code, allocator: Allocator, check: bool) -> Result<Allocated> {
+pub(crate) fn allocate(
+    context: &Context<'_>,
+    mut code: Function,
+    allocator: Allocator,
+    check: bool,
+) -> Result<Function> {
     let live_in = liveness::live_in(context, &code);
     ties::choose(context, &mut code, &live_in);
     let mut allocated = match allocator {
@@ -56,7 +54,7 @@ pub(crate) fn allocate(context: &Context<'_>, mut code: Code, allocator: Allocat
     }
     edges::hoist(context, &mut allocated);
     redundant::remove(context, &mut allocated);
-    Ok(allocated)
+    Ok(rewrite::rewrite(context, allocated))
 }
 
 /// A set of registers.
@@ -98,7 +96,7 @@ fn clobbers<'a>(target: &'a Target, inst: &Inst) -> impl Iterator<Item = Reg> + 
 
 impl Step {
     /// The places that it reads, and those that it writes with a value.
-    pub fn places(&self, code: &Code) -> (SmallVec<[Location; 4]>, SmallVec<[Location; 4]>) {
+    pub fn places(&self, code: &Function) -> (SmallVec<[Location; 4]>, SmallVec<[Location; 4]>) {
         match self {
             &Self::Move { from, to, .. } => (smallvec::smallvec![from], smallvec::smallvec![to]),
             Self::Inst(id, places) => {
@@ -108,15 +106,6 @@ impl Step {
                 let extra = inst.extra_results.iter().map(|&(_, register)| Location::Register(register));
                 (places[..args].into(), places[args..].iter().copied().chain(extra).collect())
             }
-        }
-    }
-}
-
-impl Location {
-    pub fn register(self) -> Option<Reg> {
-        match self {
-            Self::Register(register) => Some(register),
-            Self::Spill(_) => None,
         }
     }
 }

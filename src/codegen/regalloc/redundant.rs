@@ -5,8 +5,8 @@
 use smallvec::SmallVec;
 
 use super::{Allocated, Location, Step, clobbers};
-use crate::codegen::isel::{Context, InstId};
-use crate::codegen::schedule::Code;
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Function, InstId};
 use crate::ir::Reg;
 use crate::support::arena::Arena;
 
@@ -20,7 +20,9 @@ pub(super) fn remove(context: &Context<'_>, allocated: &mut Allocated) {
     for &block in &cfg.order {
         // A prologue may use registers that hold nothing live.
         let mut held = match cfg.predecessors[block][..] {
-            [only] if block != allocated.frame_start || context.target.stack.link.is_none() => at_end[only].clone(),
+            [only] if block != allocated.code.frame_start || context.target.stack.link.is_none() => {
+                at_end[only].clone()
+            }
             _ => Held::new(),
         };
         allocated.steps[block].retain_mut(|step| is_needed(context, code, step, &mut held));
@@ -28,7 +30,7 @@ pub(super) fn remove(context: &Context<'_>, allocated: &mut Allocated) {
     }
 }
 
-fn is_needed(context: &Context<'_>, code: &Code, step: &mut Step, held: &mut Held) -> bool {
+fn is_needed(context: &Context<'_>, code: &Function, step: &mut Step, held: &mut Held) -> bool {
     match step {
         Step::Move { value, from, to, .. } => {
             let holder = |wanted: Option<Reg>| {

@@ -1,11 +1,11 @@
 //! Chooses which operand a commutative instruction overwrites: if it can, one that nothing needs afterwards.
 
 use super::liveness::{LiveIn, live_out};
-use crate::codegen::isel::{Action, Arg, Context, InstId};
-use crate::codegen::schedule::Code;
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Action, Arg, Function, InstId};
 use crate::support::arena::Arena;
 
-pub(super) fn choose(context: &Context<'_>, code: &mut Code, live_in: &LiveIn) {
+pub(super) fn choose(context: &Context<'_>, code: &mut Function, live_in: &LiveIn) {
     let target = context.target;
     // The block in which each value was last seen to be live.
     let mut live = Arena::<InstId, _>::filled(None, code.insts.len());
@@ -13,10 +13,10 @@ pub(super) fn choose(context: &Context<'_>, code: &mut Code, live_in: &LiveIn) {
     let mut feeds = Arena::<InstId, _>::filled(None, code.insts.len());
     for &block in context.cfg.order.iter().rev() {
         live_out(context, live_in, block).for_each(|value| live[value] = Some(block));
-        for &id in code.blocks[block].iter().rev() {
+        for &id in code.blocks[block].insts.iter().rev() {
             let inst = &code.insts[id];
             if inst.action == Action::Jump {
-                let phis = &code.phis[context.cfg.successors[block][0]];
+                let phis = &code.blocks[context.cfg.successors[block][0]].phis;
                 inst.operands().zip(phis).for_each(|(arg, &phi)| feeds[arg] = feeds[phi].or(Some(phi)));
             }
             let instruction = inst.described(target);

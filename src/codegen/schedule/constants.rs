@@ -1,7 +1,7 @@
 //! Makes each constant just before its use, so that none holds a register for long or across a call.
 
 use super::{glue_read_by, glue_written_by};
-use crate::codegen::isel::{Action, Arg, InstId, Insts, Pin};
+use crate::codegen::mir::{Action, Arg, Inst, InstId, Insts, Pin};
 use crate::support::arena::Map;
 use crate::target::Target;
 
@@ -33,7 +33,7 @@ pub(super) fn materialize(target: &Target, insts: &mut Insts, order: Vec<InstId>
             let copy = match recent.get(&constant) {
                 Some(&(copy, at)) if !is_consumed && index <= at + REACH => copy,
                 _ => {
-                    let copy = insts.push(insts[constant].clone());
+                    let copy = insts.push(Inst { source: insts[id].source, ..insts[constant].clone() });
                     inserted.push((if glue_written_by(target, insts, copy) == 0 { index } else { free }, copy));
                     copy
                 }

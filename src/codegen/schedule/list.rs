@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 use smallvec::SmallVec;
 
 use super::glue_written_by;
-use crate::codegen::isel::{Action, Arg, GlueCopy, InstId, Insts, Pin};
+use crate::codegen::mir::{Action, Arg, GlueCopy, InstId, Insts, Pin};
 use crate::ir::Block;
 use crate::support::arena::{Key, Map, Set};
 use crate::support::diagnostic::{Error, Result};

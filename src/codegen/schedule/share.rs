@@ -1,7 +1,7 @@
 //! Lets one instruction give several results: a quotient and a remainder, a sum and its flags, two conditions.
 
 use super::glue_written_by;
-use crate::codegen::isel::{Action, Arg, InstId, Insts, Pin};
+use crate::codegen::mir::{Action, Arg, InstId, Insts, Pin};
 use crate::ir::Block;
 use crate::rewrite::dataflow::Position;
 use crate::support::arena::Map;

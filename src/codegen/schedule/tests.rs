@@ -7,8 +7,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::schedule;
-use crate::codegen::code_motion::Placed;
-use crate::codegen::isel::{Action, Arg, Cover, Inst, InstId, Insts, Pin};
+use crate::codegen::mir::{Action, Arg, BasicBlock, Function, Inst, InstId, Insts, Pin};
 use crate::ir::Block;
 use crate::rewrite::dataflow::Position;
 use crate::rewrite::node::Scalar;
@@ -47,7 +46,7 @@ static TARGET: LazyLock<Target> = LazyLock::new(|| Target::parse(&Source::new("g
 
 /// Each recipe picks an instruction, its operands among the latest results, whether it floats, loads or is an effect,
 /// and its place in the input.
-fn dag(recipes: &[(usize, [usize; 2], u8, u32)]) -> Placed {
+fn dag(recipes: &[(usize, [usize; 2], u8, u32)]) -> Function {
     let (target, block) = (&*TARGET, Block::default());
     let mut insts = Insts::default();
     let entry = insts.push(Inst::new(Action::Entry, Pin::Skeleton(block)));
@@ -81,8 +80,8 @@ fn dag(recipes: &[(usize, [usize; 2], u8, u32)]) -> Placed {
         results.push((inst, instruction.result.unwrap()));
     }
     skeleton.push(insts.push(Inst::new(Action::Return, Pin::Skeleton(block))));
-    let cover = Cover { insts, phis: Arena::filled(Vec::new(), 1), skeleton: Arena::filled(skeleton, 1), entry };
-    Placed { cover, floating: Arena::filled(floating, 1) }
+    let block = BasicBlock { insts: skeleton, floating, entry: Some(entry), ..BasicBlock::default() };
+    Function { insts, blocks: Arena::filled(block, 1), ..Function::default() }
 }
 
 /// Stands for what an instruction computes from its operands and, if it loads, from memory after so many effects.
@@ -96,18 +95,18 @@ fn symbol(inst: &Inst, operands: &[u64], effects: u32) -> u64 {
     }
 }
 
-fn check(placed: Placed) -> Result<(), TestCaseError> {
+fn check(mut code: Function) -> Result<(), TestCaseError> {
     let (target, block) = (&*TARGET, Block::default());
     let mut meant = Arena::<InstId, u64>::default();
-    for inst in placed.cover.insts.values() {
+    for inst in code.insts.values() {
         let operands: Vec<u64> = inst.operands().map(|operand| meant[operand]).collect();
         meant.push(symbol(inst, &operands, if let Pin::At(load) = inst.pin { load.epoch } else { 0 }));
     }
-    let (skeleton, floating) = (placed.cover.skeleton[block].clone(), placed.floating[block].clone());
-    let code = schedule(target, placed).map_err(|error| TestCaseError::fail(error.to_string()))?;
+    let (skeleton, floating) = (code.blocks[block].insts.clone(), code.blocks[block].floating.clone());
+    schedule(target, &mut code).map_err(|error| TestCaseError::fail(error.to_string()))?;
 
     let (mut computed, mut glue, mut effects) = (Map::<InstId, u64>::default(), [None; 2], Vec::new());
-    for &id in &code.blocks[block][1..] {
+    for &id in &code.blocks[block].insts[1..] {
         let inst = &code.insts[id];
         let Some(instruction) = inst.described(target) else {
             effects.push(id);
@@ -136,7 +135,7 @@ fn check(placed: Placed) -> Result<(), TestCaseError> {
         }
     }
     prop_assert_eq!(&effects, &skeleton);
-    prop_assert_eq!(code.blocks[block].last(), skeleton.last());
+    prop_assert_eq!(code.blocks[block].insts.last(), skeleton.last());
     for id in skeleton[..skeleton.len() - 1].iter().chain(&floating) {
         // A producer of glue may give way to its twin, or to its repeats.
         let is_right = computed.get(id).map_or(code.insts[*id].bank.is_none(), |&result| result == meant[*id]);

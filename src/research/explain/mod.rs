@@ -3,7 +3,6 @@
 mod candidates;
 mod export;
 mod notation;
-mod schedule;
 mod why;
 
 use super::Subject;
@@ -11,12 +10,9 @@ use super::derivation::History;
 use super::explain::candidates::choices;
 use super::explain::export::Export;
 use super::explain::notation::Notation;
-use super::explain::schedule::schedule;
 use super::explain::why::{Answer, why};
-use crate::codegen::isel::Context;
-use crate::codegen::schedule::Code;
 use crate::driver::observer::{Observer, Turn};
-use crate::driver::{Options, Stats};
+use crate::driver::{Options, Stage, Stats};
 use crate::ir::GlobalId;
 use crate::rewrite::egraph::Watch;
 use crate::rewrite::rules::{RuleId, RuleSet};
@@ -115,8 +111,10 @@ impl Observer for Explainer<'_> {
         self.turns.last_mut().into_iter().for_each(|turn| turn.is_kept = false);
     }
 
-    fn scheduled(&mut self, context: &Context<'_>, code: &Code) {
-        self.schedule = schedule(context, code);
+    fn stage(&mut self, _: &str, stage: Stage, listing: &dyn Fn() -> Vec<String>) {
+        if stage == Stage::Schedule {
+            self.schedule = listing();
+        }
     }
 }
 

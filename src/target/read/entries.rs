@@ -93,7 +93,7 @@ impl Reader<'_> {
         } else if self.parser.eat("size") {
             entry.bytes = self.number()?;
         } else if self.parser.eat("spillable") {
-            if !self.target.texts.contains_key("slot") {
+            if self.target.text("slot").is_none() {
                 return Err(self.parser.source.error(self.parser.last_span(), "this needs the text `slot` first"));
             }
             entry.spillable.push(self.register_field(entry)?.0);

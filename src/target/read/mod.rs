@@ -280,7 +280,7 @@ impl<'a> Reader<'a> {
             let message = "`add` has to reach any offset: give it an `else` text with no `reach`";
             return Err(self.parser.source.error(self.parser.last_span(), message));
         }
-        self.target.texts.insert(name, variants);
+        self.target.text_ids.insert(name, self.target.texts.push(variants));
         Ok(())
     }
 

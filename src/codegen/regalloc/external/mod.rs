@@ -5,15 +5,14 @@ mod operands;
 use regalloc2::{Allocation, Edit, InstOrEdit};
 
 use super::{Allocated, Location, Step};
-use crate::codegen::isel::Context;
-use crate::codegen::schedule::Code;
-use crate::ir::Block;
+use crate::codegen::context::Context;
+use crate::codegen::mir::Function;
 use crate::support::arena::Arena;
 use crate::support::diagnostic::{Error, Result};
 
 /// `check` runs regalloc2's checker on the result.
-pub(super) fn allocate(context: &Context<'_>, code: Code, check: bool) -> Result<Allocated> {
-    let function = operands::Function::new(context, &code)?;
+pub(super) fn allocate(context: &Context<'_>, code: Function, check: bool) -> Result<Allocated> {
+    let function = operands::Presented::new(context, &code)?;
     let options = regalloc2::RegallocOptions { validate_ssa: check, ..Default::default() };
     let output = regalloc2::run(&function, &function.machine, &options);
     let output = output.map_err(|error| Error::new(format!("register allocation failed: {error}")))?;
@@ -44,5 +43,5 @@ pub(super) fn allocate(context: &Context<'_>, code: Code, check: bool) -> Result
         }));
     }
     let spill_bytes = output.num_spillslots as u32 * function.slot_bytes;
-    Ok(Allocated { code, steps, spill_bytes, frame_start: Block::default() })
+    Ok(Allocated { code: Function { spill_bytes, ..code }, steps })
 }

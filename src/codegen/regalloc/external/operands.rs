@@ -4,8 +4,8 @@ use regalloc2::{
     InstRange, MachineEnv, Operand, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, RegClass, VReg,
 };
 
-use crate::codegen::isel::{Action, Arg, Context, InstId};
-use crate::codegen::schedule::Code;
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Action, Arg, Function, InstId};
 use crate::ir::Reg;
 use crate::support::arena::Key;
 use crate::support::diagnostic::{Error, Result};
@@ -33,7 +33,7 @@ struct Block {
 }
 
 /// Its blocks are in reverse postorder.
-pub(super) struct Function {
+pub(super) struct Presented {
     pub machine: MachineEnv,
     pub insts: Vec<InstId>,
     /// The size of regalloc2's unit of spill space.
@@ -46,8 +46,8 @@ pub(super) struct Function {
     vregs: usize,
 }
 
-impl Function {
-    pub fn new(context: &Context<'_>, code: &Code) -> Result<Self> {
+impl Presented {
+    pub fn new(context: &Context<'_>, code: &Function) -> Result<Self> {
         let (target, cfg) = (context.target, &context.cfg);
         let slot_bytes = target.banks.values().map(|bank| bank.bytes).min().unwrap_or(1);
         let mut function = Self {
@@ -71,7 +71,7 @@ impl Function {
             |blocks: &[_]| blocks.iter().map(|&block| regalloc2::Block::new(cfg.rank(block) as usize)).collect();
         for &block in &cfg.order {
             let start = function.insts.len();
-            code.blocks[block].iter().for_each(|&id| function.add(target, code, id, volatile));
+            code.blocks[block].insts.iter().for_each(|&id| function.add(target, code, id, volatile));
             function.details.last_mut().expect("a block has a terminator").2 = Some(cfg.successors[block].is_empty());
             let terminator = &code.insts[function.insts[function.insts.len() - 1]];
             let args = terminator.operands().filter(|_| terminator.action == Action::Jump);
@@ -79,7 +79,7 @@ impl Function {
                 insts: (start, function.insts.len()),
                 successors: numbered(&cfg.successors[block]),
                 predecessors: numbered(&cfg.predecessors[block]),
-                params: code.phis[block].iter().map(|&phi| virtual_register(code, phi)).collect(),
+                params: code.blocks[block].phis.iter().map(|&phi| virtual_register(code, phi)).collect(),
                 args: args.map(|arg| virtual_register(code, arg)).collect(),
                 is_cold: context.frequency(block) < 0.01,
             });
@@ -87,7 +87,7 @@ impl Function {
         Ok(function)
     }
 
-    fn add(&mut self, target: &Target, code: &Code, id: InstId, volatile: PRegSet) {
+    fn add(&mut self, target: &Target, code: &Function, id: InstId, volatile: PRegSet) {
         let (inst, start) = (&code.insts[id], self.operands.len());
         let instruction = inst.described(target);
         let mut tied = None;
@@ -131,7 +131,7 @@ impl Function {
     }
 }
 
-fn virtual_register(code: &Code, value: InstId) -> VReg {
+fn virtual_register(code: &Function, value: InstId) -> VReg {
     VReg::new(value.index(), CLASSES[code.insts[value].bank.expect("a value in a register has a bank").index()])
 }
 
@@ -153,7 +153,7 @@ fn machine(context: &Context<'_>) -> MachineEnv {
     }
 }
 
-impl regalloc2::Function for Function {
+impl regalloc2::Function for Presented {
     fn num_insts(&self) -> usize {
         self.insts.len()
     }

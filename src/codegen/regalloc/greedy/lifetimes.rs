@@ -6,10 +6,10 @@
 
 use smallvec::SmallVec;
 
-use crate::codegen::isel::{Action, Arg, Context, Inst, InstId, Pin};
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Action, Arg, Function, Inst, InstId, Pin};
 use crate::codegen::regalloc::clobbers;
 use crate::codegen::regalloc::liveness::{LiveIn, live_out};
-use crate::codegen::schedule::Code;
 use crate::ir::{Block, Reg};
 use crate::support::arena::{Arena, Map};
 use crate::target::Target;
@@ -105,13 +105,13 @@ pub(super) struct Lifetimes {
 }
 
 impl Lifetimes {
-    pub fn new(context: &Context<'_>, code: &mut Code, live_in: &LiveIn) -> Self {
+    pub fn new(context: &Context<'_>, code: &mut Function, live_in: &LiveIn) -> Self {
         let (mut steps, mut temps) = (Vec::new(), Map::default());
         let mut spans = Arena::filled((0, 0), code.blocks.len());
         for &block in &context.cfg.order {
             let start = steps.len() as Point * STEP;
             steps.push((block, None));
-            for &id in &code.blocks[block] {
+            for &id in &code.blocks[block].insts {
                 steps.push((block, Some(id)));
                 for &bank in code.insts[id].described(context.target).iter().flat_map(|instruction| &instruction.temps)
                 {
@@ -159,7 +159,7 @@ impl Lifetimes {
 /// Goes through the function backwards.
 struct Builder<'a> {
     context: &'a Context<'a>,
-    code: &'a Code,
+    code: &'a Function,
     lifetimes: Lifetimes,
     /// Where the segment that is being traced ends for each value, or 0.
     ends: Arena<InstId, Point>,
@@ -169,7 +169,7 @@ impl Builder<'_> {
     fn block(&mut self, block: Block, live_in: &LiveIn) {
         let (start, end) = self.lifetimes.spans[block];
         live_out(self.context, live_in, block).for_each(|value| self.ends[value] = end);
-        for (index, &id) in self.code.blocks[block].iter().enumerate().rev() {
+        for (index, &id) in self.code.blocks[block].insts.iter().enumerate().rev() {
             let step = start + (index as Point + 1) * STEP;
             match self.code.insts[id].action {
                 Action::Jump => self.jump(id, block, step),
@@ -177,7 +177,7 @@ impl Builder<'_> {
                 _ => self.inst(id, step),
             }
         }
-        for &phi in &self.code.phis[block] {
+        for &phi in &self.code.blocks[block].phis {
             self.define(phi, start, start + 1);
         }
         live_in[block].iter().for_each(|&value| self.close(value, start));
@@ -185,7 +185,7 @@ impl Builder<'_> {
 
     fn jump(&mut self, id: InstId, block: Block, step: Point) {
         let (next, end) = (self.context.cfg.successors[block][0], step + STEP);
-        for (arg, &phi) in self.code.insts[id].operands().zip(&self.code.phis[next]) {
+        for (arg, &phi) in self.code.insts[id].operands().zip(&self.code.blocks[next].phis) {
             if self.code.insts[arg].action != Action::Undefined {
                 self.ends[arg] = end;
                 let (to, weight) = ((phi, self.lifetimes.spans[next].0), self.lifetimes.prices[block]);

@@ -2,7 +2,7 @@
 
 use super::lifetimes::{Point, Segment};
 use super::pieces::PieceId;
-use crate::codegen::isel::InstId;
+use crate::codegen::mir::InstId;
 use crate::ir::Reg;
 use crate::support::arena::{Arena, Map};
 

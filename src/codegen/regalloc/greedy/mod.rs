@@ -16,21 +16,21 @@ mod wrap;
 
 use super::Allocated;
 use super::liveness::LiveIn;
-use crate::codegen::isel::Context;
-use crate::codegen::schedule::Code;
+use crate::codegen::context::Context;
+use crate::codegen::mir::Function;
 use crate::ir::Block;
 use crate::support::diagnostic::Result;
 
-pub(super) fn allocate(context: &Context<'_>, mut code: Code, live_in: &LiveIn) -> Result<Allocated> {
+pub(super) fn allocate(context: &Context<'_>, mut code: Function, live_in: &LiveIn) -> Result<Allocated> {
     let mut lifetimes = lifetimes::Lifetimes::new(context, &mut code, live_in);
     let frame_start = wrap::frame_start(context, &code, &lifetimes);
     let (webs, pieces) = pieces::coalesce(context, &code, &mut lifetimes);
     let mut assignment = assign::Assignment::new(context, &lifetimes, frame_start, webs, pieces);
     assignment.run()?;
     let (steps, spill_bytes) = resolve::resolve(&code, live_in, &assignment);
-    let mut allocated = Allocated { code, steps, spill_bytes, frame_start };
+    let mut allocated = Allocated { code: Function { spill_bytes, frame_start, ..code }, steps };
     if wrap::spills_outside(context, &allocated) {
-        allocated.frame_start = Block::default();
+        allocated.code.frame_start = Block::default();
     }
     Ok(allocated)
 }

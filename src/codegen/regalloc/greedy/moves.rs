@@ -2,9 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::codegen::isel::{Action, InstId};
+use crate::codegen::mir::{Action, Function, InstId};
 use crate::codegen::regalloc::{Location, Step};
-use crate::codegen::schedule::Code;
 use crate::ir::Reg;
 use crate::target::BankId;
 
@@ -25,7 +24,7 @@ pub(super) trait Scratch {
 }
 
 /// No two moves have the same destination.
-pub(super) fn sequence(code: &Code, all: &[Move], scratch: &mut impl Scratch, steps: &mut Vec<Step>) {
+pub(super) fn sequence(code: &Function, all: &[Move], scratch: &mut impl Scratch, steps: &mut Vec<Step>) {
     let mut pending: SmallVec<[Move; 8]> = all.iter().copied().filter(|it| it.from != Some(it.to)).collect();
     let is_involved =
         |register| all.iter().any(|it| [it.from, Some(it.to)].contains(&Some(Location::Register(register))));
@@ -67,6 +66,6 @@ pub(super) fn sequence(code: &Code, all: &[Move], scratch: &mut impl Scratch, st
     }
 }
 
-fn bank_of(code: &Code, value: InstId) -> BankId {
+fn bank_of(code: &Function, value: InstId) -> BankId {
     code.insts[value].bank.expect("a value that moves has a bank")
 }

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::lifetimes::{
     Affinity, AffinityKind, Hint, Lifetime, Lifetimes, Partner, Point, STEP, Segment, Use, UseKind,
 };
-use crate::codegen::isel::{Context, InstId};
-use crate::codegen::schedule::Code;
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Function, InstId};
 use crate::ir::Reg;
 use crate::support::arena::{Arena, Key, key};
 use crate::target::BankId;
@@ -110,7 +110,11 @@ const MERGE_WORK: usize = 400;
 const FEW_SEGMENTS: usize = 8;
 
 /// Merges values along their affinities, the most frequent first, and makes one piece of each web.
-pub(super) fn coalesce(context: &Context<'_>, code: &Code, lifetimes: &mut Lifetimes) -> (Webs, Arena<PieceId, Piece>) {
+pub(super) fn coalesce(
+    context: &Context<'_>,
+    code: &Function,
+    lifetimes: &mut Lifetimes,
+) -> (Webs, Arena<PieceId, Piece>) {
     let mut affinities = std::mem::take(&mut lifetimes.affinities);
     affinities.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     let mut values = std::mem::take(&mut lifetimes.values);

@@ -6,10 +6,9 @@ use super::assign::Assignment;
 use super::lifetimes::{Point, STEP};
 use super::matrix::Points;
 use super::moves::{Move, Scratch, sequence};
-use crate::codegen::isel::{Action, Arg, InstId};
+use crate::codegen::mir::{Action, Arg, Function, InstId};
 use crate::codegen::regalloc::liveness::LiveIn;
 use crate::codegen::regalloc::{Location, Step};
-use crate::codegen::schedule::Code;
 use crate::ir::{Block, Reg};
 use crate::support::arena::{Arena, Map};
 use crate::target::BankId;
@@ -26,7 +25,11 @@ enum Phase {
 }
 
 /// Returns the steps, and the bytes that spills take.
-pub(super) fn resolve(code: &Code, live_in: &LiveIn, assignment: &Assignment<'_>) -> (Arena<Block, Vec<Step>>, u32) {
+pub(super) fn resolve(
+    code: &Function,
+    live_in: &LiveIn,
+    assignment: &Assignment<'_>,
+) -> (Arena<Block, Vec<Step>>, u32) {
     let mut resolver = Resolver {
         code,
         assignment,
@@ -48,7 +51,7 @@ pub(super) fn resolve(code: &Code, live_in: &LiveIn, assignment: &Assignment<'_>
 type Stay = (Point, Point, Reg);
 
 struct Resolver<'a> {
-    code: &'a Code,
+    code: &'a Function,
     assignment: &'a Assignment<'a>,
     /// Where each value is in a register, in order. Elsewhere it is in its web's slot, or is a constant that has none.
     in_registers: Arena<InstId, SmallVec<[Stay; 1]>>,
@@ -172,10 +175,9 @@ impl Resolver<'_> {
         let start = lifetimes.spans[block].0;
         let split: Vec<InstId> = live_in[block].iter().copied().filter(|&value| self.is_split(value)).collect();
         for &from in &self.assignment.context.cfg.predecessors[block] {
-            let (end, terminator) =
-                (lifetimes.spans[from].1, &code.insts[code.blocks[from][code.blocks[from].len() - 1]]);
+            let (end, terminator) = (lifetimes.spans[from].1, code.terminator(from));
             let step = if terminator.action == Action::Jump { end - STEP } else { start };
-            let phis = terminator.operands().zip(code.phis[block].iter().copied());
+            let phis = terminator.operands().zip(code.blocks[block].phis.iter().copied());
             for (value, becomes) in split.iter().map(|&value| (value, value)).chain(phis) {
                 let from = self
                     .place(value, end - 1)

@@ -119,7 +119,7 @@ impl Assignment<'_> {
         let mut bundle_nodes = Map::default();
         let mut uses = by_step(&piece.life.uses).peekable();
         // A run is a stretch of one block with no gap of a whole step in it.
-        let mut runs: Vec<(Point, Point, crate::codegen::isel::InstId)> = Vec::new();
+        let mut runs: Vec<(Point, Point, crate::codegen::mir::InstId)> = Vec::new();
         for segment in &piece.life.segments {
             let mut start = segment.start - segment.start % STEP;
             while start < segment.end {

@@ -4,10 +4,10 @@
 //! and restore nothing.
 
 use super::lifetimes::{Lifetimes, STEP};
-use crate::codegen::isel::{Arg, Context, InstId};
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Arg, Exit, Function, InstId};
 use crate::codegen::regalloc::{Allocated, Location};
-use crate::codegen::schedule::Code;
-use crate::ir::{Block, Opcode};
+use crate::ir::Block;
 use crate::rewrite::node::Address;
 use crate::support::arena::Arena;
 
@@ -16,18 +16,16 @@ const LEAST_GAIN: f32 = 0.1;
 /// Blocks that run both with and without the frame are written twice. They may have this many instructions in all.
 const MOST_SHARED: usize = 8;
 
-pub(super) fn frame_start(context: &Context<'_>, code: &Code, lifetimes: &Lifetimes) -> Block {
+pub(super) fn frame_start(context: &Context<'_>, code: &Function, lifetimes: &Lifetimes) -> Block {
     let (cfg, entry) = (&context.cfg, Block::default());
     let is_always_needed = context.has_frame_pointer || context.legal.settings.signs_leaves;
-    if is_always_needed || context.target.is_structured || !context.legal.addressed.is_empty() {
+    if is_always_needed || context.target.is_structured || !code.addressed.is_empty() {
         return entry;
     }
     let is_crowded = crowded_blocks(context, code, lifetimes);
-    let needy = cfg
-        .order
-        .iter()
-        .copied()
-        .filter(|&block| is_crowded[block] || code.blocks[block].iter().any(|&id| needs_frame(context, code, id)));
+    let needy = cfg.order.iter().copied().filter(|&block| {
+        is_crowded[block] || code.blocks[block].insts.iter().any(|&id| needs_frame(context, code, id))
+    });
     let latest = needy.reduce(|a, b| if cfg.dominates(a, b) { a } else { cfg.common_dominator(a, b) });
     let options = std::iter::successors(latest, |&block| cfg.immediate_dominator(block));
     let mut options = options.filter(|&block| context.loops.depth[block] == 0).take(4);
@@ -36,7 +34,7 @@ pub(super) fn frame_start(context: &Context<'_>, code: &Code, lifetimes: &Lifeti
         .unwrap_or(entry)
 }
 
-fn needs_frame(context: &Context<'_>, code: &Code, id: InstId) -> bool {
+fn needs_frame(context: &Context<'_>, code: &Function, id: InstId) -> bool {
     let (inst, target) = (&code.insts[id], context.target);
     let is_preserved = |register| target.stack.preserved.contains(register);
     inst.described(target).is_some_and(|instruction| {
@@ -49,7 +47,7 @@ fn needs_frame(context: &Context<'_>, code: &Code, id: InstId) -> bool {
 }
 
 /// The blocks in which the live values of some bank would fill its volatile registers.
-fn crowded_blocks(context: &Context<'_>, code: &Code, lifetimes: &Lifetimes) -> Arena<Block, bool> {
+fn crowded_blocks(context: &Context<'_>, code: &Function, lifetimes: &Lifetimes) -> Arena<Block, bool> {
     let target = context.target;
     let mut is_crowded = Arena::filled(false, code.blocks.len());
     for bank in target.banks.keys() {
@@ -78,17 +76,17 @@ fn crowded_blocks(context: &Context<'_>, code: &Code, lifetimes: &Lifetimes) -> 
 }
 
 /// Whether little code follows the blocks that `start` dominates, and none of it leads back to them.
-fn shares_little(context: &Context<'_>, code: &Code, start: Block) -> bool {
-    let (cfg, body) = (&context.cfg, &context.legal.body);
+fn shares_little(context: &Context<'_>, code: &Function, start: Block) -> bool {
+    let cfg = &context.cfg;
     let (mut pending, mut size) = (vec![start], 0);
     let mut is_seen = Arena::filled(false, code.blocks.len());
     while let Some(block) = pending.pop() {
         if !cfg.dominates(start, block) {
-            size += code.blocks[block].len();
+            size += code.blocks[block].insts.len();
             let is_unique = |&id: &InstId| context.assembly(&code.insts[id]).is_some_and(|assembly| assembly.is_unique);
             if size > MOST_SHARED
-                || code.blocks[block].iter().any(is_unique)
-                || body.inst(body.terminator(block)).opcode == Opcode::JumpTable
+                || code.blocks[block].insts.iter().any(is_unique)
+                || code.blocks[block].exit == Exit::Table
             {
                 return false;
             }
@@ -100,7 +98,7 @@ fn shares_little(context: &Context<'_>, code: &Code, start: Block) -> bool {
 
 /// Whether a block that runs without the frame has come to need it after all.
 pub(super) fn spills_outside(context: &Context<'_>, allocated: &Allocated) -> bool {
-    let outside = context.cfg.order.iter().filter(|&&block| !context.cfg.dominates(allocated.frame_start, block));
+    let outside = context.cfg.order.iter().filter(|&&block| !context.cfg.dominates(allocated.code.frame_start, block));
     let places = outside.flat_map(|&block| &allocated.steps[block]).map(|step| step.places(&allocated.code));
     places.flat_map(|(reads, writes)| reads.into_iter().chain(writes)).any(|place| match place {
         Location::Register(register) => context.target.stack.preserved.contains(&register),

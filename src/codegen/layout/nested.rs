@@ -1,18 +1,17 @@
-//! Writes a structured function's blocks as nested ifs and loops, with no label and no jump.
+//! Lays a structured function's basic blocks out as nested ifs and loops, with no label and no jump.
 
-use super::graph::{Exit, Graph, Line};
-use super::operands::Texts;
-use crate::codegen::isel::Context;
-use crate::ir::{Block, Opcode};
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Action, BasicBlock, Exit, Function, Inst, InstId, Pin, Variant};
+use crate::ir::Block;
 use crate::support::arena::Arena;
 use crate::support::diagnostic::{Error, Result};
 use crate::target::semantics::Clause;
 
 #[derive(Clone, Copy)]
 enum Item {
-    Line(Line),
-    /// The texts that enter the first arm if the condition is true, and if it is false.
-    If([Line; 2]),
+    Inst(InstId),
+    /// A branch, and whether the first arm is for when its condition is false.
+    If(InstId, bool),
     Clause(Clause),
 }
 
@@ -36,7 +35,7 @@ enum Task {
 
 struct Nester<'a> {
     context: &'a Context<'a>,
-    graph: &'a Graph,
+    code: &'a Function,
     /// For each loop's header, the block after the loop.
     exits: Arena<Block, Option<Block>>,
     tasks: Vec<Task>,
@@ -45,10 +44,10 @@ struct Nester<'a> {
     breaks_to_return: bool,
 }
 
-/// The graph's nodes are the body's blocks, and the one that returns has all of its lines but the `return` text.
-pub(super) fn write(context: &Context<'_>, graph: &Graph, out: &mut String) -> Result<()> {
+/// Leaves one basic block. Lanes return together, at its end.
+pub(super) fn flatten(context: &Context<'_>, code: &mut Function) -> Result<()> {
     let (tasks, exits) = (vec![Task::Enter(Block::default(), Scope::default())], exits(context)?);
-    let mut nester = Nester { context, graph, exits, tasks, items: Vec::new(), breaks_to_return: false };
+    let mut nester = Nester { context, code, exits, tasks, items: Vec::new(), breaks_to_return: false };
     while let Some(task) = nester.tasks.pop() {
         nester.perform(task)?;
     }
@@ -56,18 +55,34 @@ pub(super) fn write(context: &Context<'_>, graph: &Graph, out: &mut String) -> R
         nester.items.insert(0, Item::Clause(Clause::Loop));
         nester.items.extend([Clause::Break, Clause::EndLoop].map(Item::Clause));
     }
-    let texts = Texts(context.target);
+    let mut insts = Vec::new();
     for item in nester.items {
-        match item {
-            Item::Line(line) | Item::If([line, _]) => out.push_str(graph.line(line)),
-            Item::Clause(clause) => texts.plain(out, clause.name()),
+        insts.extend(match item {
+            Item::Inst(id) | Item::If(id, false) => Some(id),
+            Item::If(id, true) => {
+                code.insts[id].variant = Variant::Inverse;
+                Some(id)
+            }
+            Item::Clause(clause) => context.target.text(clause.name()).map(|text| code.insts.push(named(text))),
+        });
+    }
+    for &id in &insts {
+        if code.insts[id].action == Action::Return {
+            code.insts[id].variant = Variant::Silent;
         }
     }
-    texts.plain(out, "return");
+    insts.extend(context.target.text("return").map(|text| code.insts.push(named(text))));
+    let block =
+        BasicBlock { insts, exit: Exit::Leave, frequency: 1.0, has_frame: (false, true), ..BasicBlock::default() };
+    (code.blocks, code.layout) = (Arena::filled(block, 1), vec![Block::default()]);
     Ok(())
 }
 
-fn tangled() -> Error {
+fn named(text: crate::target::TextId) -> Inst {
+    Inst::new(Action::Text(text, 0), Pin::Constant)
+}
+
+fn unnested() -> Error {
     Error::new("an operation that the target lacks needs control flow that does not nest")
 }
 
@@ -80,7 +95,7 @@ fn exits(context: &Context<'_>) -> Result<Arena<Block, Option<Block>>> {
             if exits[header].replace(to).is_some()
                 || loops.outer[header].is_some_and(|outer| !loops.contains(outer, to))
             {
-                return Err(tangled());
+                return Err(unnested());
             }
         }
     }
@@ -101,7 +116,7 @@ impl Nester<'_> {
             Task::Reach(to, scope) if scope.header.is_some_and(|header| self.exits[header] == Some(to)) => {
                 self.clause(Clause::Break);
             }
-            Task::Reach(to, _) if self.is_join(to) => return Err(tangled()),
+            Task::Reach(to, _) if self.is_join(to) => return Err(unnested()),
             Task::Reach(block, scope) | Task::Enter(block, scope) if self.context.loops.is_header(block) => {
                 self.clause(Clause::Loop);
                 self.tasks.extend(self.exits[block].map(|exit| Task::Enter(exit, scope)));
@@ -117,27 +132,30 @@ impl Nester<'_> {
     }
 
     fn block(&mut self, block: Block, mut scope: Scope) -> Result<()> {
-        let (cfg, body, node) = (&self.context.cfg, &self.context.legal.body, &self.graph.nodes[block]);
-        self.items.extend(node.lines.iter().copied().map(Item::Line));
+        let (cfg, data) = (&self.context.cfg, &self.code.blocks[block]);
+        self.items.extend(data.body().iter().copied().map(Item::Inst));
         let mut joins: Vec<Block> = cfg.children[block].iter().copied().filter(|&child| self.is_join(child)).collect();
         joins.sort_unstable_by_key(|&join| std::cmp::Reverse(cfg.rank(join)));
         for join in joins {
             self.tasks.push(Task::Enter(join, scope));
             scope.follow = Some(join);
         }
-        match node.exit {
-            Exit::Jump(to) => self.tasks.push(Task::Reach(to, scope)),
-            Exit::Branch([yes, no]) => {
-                self.items.push(Item::If([yes.1, no.1]));
-                let [first, second] = [yes.0, no.0].map(|to| Task::Reach(to, scope));
+        match (data.exit, &data.successors[..]) {
+            (Exit::Jump, [edge]) => self.tasks.push(Task::Reach(edge.to, scope)),
+            (Exit::Branch, [yes, no]) => {
+                self.items.push(Item::If(data.terminator(), false));
+                let [first, second] = [yes.to, no.to].map(|to| Task::Reach(to, scope));
                 self.tasks.extend([Task::Clause(Clause::EndIf), second, Task::Clause(Clause::Else), first]);
             }
-            Exit::End if scope.follow.is_some() && body.inst(body.terminator(block)).opcode == Opcode::Ret => {
-                self.breaks_to_return = true;
-                self.clause(Clause::Break);
+            (Exit::Leave, _) => {
+                self.items.push(Item::Inst(data.terminator()));
+                if scope.follow.is_some() && self.code.terminator(block).action == Action::Return {
+                    self.breaks_to_return = true;
+                    self.clause(Clause::Break);
+                }
             }
-            Exit::End => {}
-            Exit::Indirect(_) => return Err(tangled()),
+            (Exit::Unreachable, _) => {}
+            _ => return Err(unnested()),
         }
         Ok(())
     }
@@ -145,9 +163,9 @@ impl Nester<'_> {
     /// Leaves out an arm that is empty.
     fn clause(&mut self, clause: Clause) {
         match (clause, self.items.last_mut()) {
-            (Clause::EndIf, Some(Item::If(_))) => _ = self.items.pop(),
+            (Clause::EndIf, Some(Item::If(..))) => _ = self.items.pop(),
             (Clause::EndIf, Some(last @ Item::Clause(Clause::Else))) => *last = Item::Clause(clause),
-            (Clause::Else, Some(Item::If(texts))) => texts.swap(0, 1),
+            (Clause::Else, Some(Item::If(_, is_inverse))) => *is_inverse ^= true,
             _ => self.items.push(Item::Clause(clause)),
         }
     }

@@ -1,20 +1,19 @@
-//! Machine instructions in SSA form. Selection makes them, and placement and scheduling arrange them.
+//! Machine instructions and their operands.
 
 use smallvec::SmallVec;
 
-use crate::ir::{Block, Reg};
+use crate::ir::{Block, MetadataId, Reg, Value};
 use crate::rewrite::dataflow::Position;
-use crate::rewrite::node::{Address, Scalar};
+use crate::rewrite::node::{Address, Scalar, signed};
 use crate::support::arena::{Arena, key};
-use crate::support::diagnostic::{Error, Result};
-use crate::target::{AlternativeId, BankId, ConditionId, Instruction, InstructionId, Target};
+use crate::target::{AlternativeId, BankId, ConditionId, Instruction, InstructionId, Target, Template, TextId};
 
 key!(
     /// An instruction, and the virtual register that it defines.
     pub(crate) InstId
 );
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Action {
     Described(InstructionId),
     /// The start of the function. Its extra results are the parameters.
@@ -28,6 +27,58 @@ pub(crate) enum Action {
     Jump,
     Return,
     Unreachable,
+    /// From its first place to its second, of which at least one is a register. It writes no glue.
+    Move(TextId),
+    /// Sets up the frame. Where there is one, a return or a tail call stands for the epilogue too.
+    Prologue,
+    /// The variant with this index of a text that the description names. Its places are `from`, `to` and `high`, and
+    /// its argument is `base` and `offset`.
+    Text(TextId, u32),
+    Cfi(Cfi),
+}
+
+/// A row of the unwind table, as the assembler's directive of the same name states it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Cfi {
+    DefCfa(Reg, i32),
+    DefCfaOffset(i32),
+    Offset(Reg, i32),
+    Restore(Reg),
+    RememberState,
+    RestoreState,
+}
+
+/// Which of an instruction's texts is printed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Variant {
+    #[default]
+    Plain,
+    /// Its result need not be in its tied operand's register.
+    Untied,
+    /// A branch that is taken if its condition is false.
+    Inverse,
+    /// A jump that goes anywhere.
+    Far,
+    /// A jump or a return that gets there by going on.
+    Silent,
+    /// Only what it says to the unwind table.
+    UnwindOnly,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Location {
+    Register(Reg),
+    /// At this offset in the frame's spill area.
+    Spill(u32),
+}
+
+impl Location {
+    pub fn register(self) -> Option<Reg> {
+        match self {
+            Self::Register(register) => Some(register),
+            Self::Spill(_) => None,
+        }
+    }
 }
 
 /// One field of an instruction or of an operand in it. `V` names a value.
@@ -40,6 +91,8 @@ pub(crate) enum Arg<V = InstId> {
     /// The halves of a constant, and its width.
     Number([u64; 2], u8),
     Address(Address),
+    /// A stack slot that has its place, as a register and an offset.
+    Frame(Reg, i64),
     /// An operand's alternative. Its fields start at this index among the same arguments.
     Nested(AlternativeId, u8),
 }
@@ -100,11 +153,21 @@ pub(crate) struct Inst {
     pub extra_results: Vec<(InstId, Reg)>,
     pub pin: Pin,
     pub origins: SmallVec<[Origin; 1]>,
+    /// Where in the user's source it comes from.
+    pub source: SourceLocation,
+    /// The call or the inline assembly of the legalized function that it carries out. Its copies have the same.
+    pub call: Option<Value>,
+    /// After register allocation: the places of its register arguments in order, then `out`, then its temporaries.
+    pub places: SmallVec<[Location; 4]>,
+    pub variant: Variant,
 }
+
+/// A `DILocation`, if the input has one.
+pub(crate) type SourceLocation = Option<MetadataId>;
 
 impl Inst {
     pub fn new(action: Action, pin: Pin) -> Self {
-        let (args, origins) = Default::default();
+        let (args, origins, source, call, places, variant) = Default::default();
         Self {
             action,
             args,
@@ -115,6 +178,10 @@ impl Inst {
             extra_results: Vec::new(),
             pin,
             origins,
+            source,
+            call,
+            places,
+            variant,
         }
     }
 
@@ -122,6 +189,38 @@ impl Inst {
         match self.action {
             Action::Described(id) => Some(&target.instructions[id]),
             _ => None,
+        }
+    }
+
+    /// The text that it prints, unless it is inline assembly. For a move, that is the text for a near spill slot.
+    pub fn template<'t>(&self, target: &'t Target) -> Option<&'t Template> {
+        let named = |name| target.text(name).map(|text| &target.texts[text][0].0);
+        match (self.action, self.variant) {
+            (_, Variant::Silent) => None,
+            (Action::Described(id), Variant::Untied) => target.instructions[id].untied.as_ref(),
+            (Action::Described(id), Variant::Inverse) => target.instructions[id].inverse.as_ref(),
+            (Action::Described(id), _) => {
+                let is_spilled = |_: &_| self.places.iter().any(|place| place.register().is_none());
+                target.instructions[id]
+                    .spilled
+                    .as_ref()
+                    .filter(is_spilled)
+                    .or(Some(&target.instructions[id].entry.text))
+            }
+            (Action::Jump, Variant::Far) => named("far_jump").or_else(|| named("jump")),
+            (Action::Jump, _) => named("jump"),
+            (Action::Return, _) => named("return"),
+            (Action::Move(text), _) => Some(&target.texts[text][0].0),
+            (Action::Text(text, variant), _) => Some(&target.texts[text][variant as usize].0),
+            _ => None,
+        }
+    }
+
+    /// The constant in the field that a hole of its text adds.
+    pub fn addend(&self, field: Option<usize>) -> i64 {
+        match field.map(|field| self.args[field]) {
+            Some(Arg::Number([low, _], width)) => signed(low.into(), width.into()) as i64,
+            _ => 0,
         }
     }
 
@@ -151,55 +250,3 @@ impl Inst {
 }
 
 pub(crate) type Insts = Arena<InstId, Inst>;
-
-/// The instructions that extraction chose. One that is not in a skeleton comes after its operands in `insts`.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Cover {
-    pub insts: Insts,
-    pub phis: Arena<Block, Vec<InstId>>,
-    /// Each ends in a terminator. A position's epoch counts these.
-    pub skeleton: Arena<Block, Vec<InstId>>,
-    pub entry: InstId,
-}
-
-/// A glue value that is kept in a register, because its producer cannot be repeated.
-pub(crate) struct GlueCopy {
-    /// Reads the glue.
-    pub saved: InstId,
-    /// Writes it anew. Each copy of this one serves the readers that [`GlueCopy::redirect`] hands to it.
-    pub restore: Inst,
-    condition: Option<ConditionId>,
-}
-
-impl GlueCopy {
-    /// Adds the instruction that saves what `reader` takes from `producer`.
-    pub fn new(insts: &mut Insts, target: &Target, producer: InstId, reader: InstId) -> Result<Self> {
-        let condition = insts[reader].args.iter().find_map(|arg| match *arg {
-            Arg::Glue(from, condition) if from == producer => condition,
-            _ => None,
-        });
-        let form = insts[producer].described(target).and_then(|instruction| instruction.result);
-        let scalar = if condition.is_some() { Scalar::BOOL } else { insts[producer].scalar };
-        let Some((save, restore)) = form.and_then(|form| target.glue_copies(form, scalar)) else {
-            return Err(Error::new(format!(
-                "glue has to be kept in a register here, but {} has no way to save and restore it",
-                target.name
-            )));
-        };
-        let inst = |id: InstructionId, arg| Inst {
-            args: smallvec::smallvec![arg],
-            bank: target.instructions[id].out,
-            scalar,
-            ..Inst::new(Action::Described(id), Pin::After(Position::default()))
-        };
-        let saved = insts.push(inst(save, Arg::Glue(producer, condition)));
-        Ok(Self { saved, restore: inst(restore, Arg::Value(saved)), condition: target.instructions[restore].gives })
-    }
-
-    /// Makes a reader take from `restored` what it took from `producer`.
-    pub fn redirect(&self, reader: &mut Inst, producer: InstId, restored: InstId) {
-        for arg in reader.args.iter_mut().filter(|arg| matches!(arg, Arg::Glue(from, _) if *from == producer)) {
-            *arg = Arg::Glue(restored, self.condition);
-        }
-    }
-}

@@ -1,16 +1,17 @@
-//! What selection, placement and scheduling know of a function apart from its instructions.
+//! What the stages from selection on know of a function apart from its instructions.
 
 use crate::codegen::attributes::FramePointer;
 use crate::codegen::legalize::Legal;
+use crate::codegen::mir::{Inst, Origin, SourceLocation};
 use crate::ir::cfg::{Cfg, Loops};
 use crate::ir::frequency::{Frequencies, frequencies};
 use crate::ir::{
-    ArgumentArea, Assembly, Block, Constant, Def, Global, GlobalId, Inst, Module, Op, Opcode, Reg, TlsModel, Value,
+    ArgumentArea, Assembly, Block, Constant, Def, Global, GlobalId, MachineCall, Module, Opcode, Reg, TlsModel, Value,
 };
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::dataflow::BuilderHooks;
 use crate::rewrite::node::{Address, Binding, Kind, Node, Ty};
-use crate::support::arena::Map;
+use crate::support::arena::{Key, Map};
 use crate::target::{BankId, Target};
 
 pub(crate) struct Context<'a> {
@@ -48,7 +49,7 @@ impl<'a> Context<'a> {
         Self { module, target, function, legal, has_frame_pointer, cfg, loops, frequencies, incoming }
     }
 
-    pub(super) fn incoming(&self, phi: Value, from: Block) -> Value {
+    pub fn incoming(&self, phi: Value, from: Block) -> Value {
         self.incoming[&(phi, from)]
     }
 
@@ -69,21 +70,26 @@ impl<'a> Context<'a> {
         registers
     }
 
-    /// The text that an instruction brings with it, if it is inline assembly.
-    pub fn assembly(&self, inst: &super::Inst) -> Option<&'a Assembly> {
-        self.origin(inst, Op::Assembly)?.assembly()
+    /// The call or the inline assembly that an instruction carries out.
+    pub fn call(&self, inst: &Inst) -> Option<&'a MachineCall> {
+        if let Opcode::MachineCall(call) = &self.legal.body.inst(inst.call?).opcode { Some(call) } else { None }
     }
 
-    pub fn returns_twice(&self, inst: &super::Inst) -> bool {
-        self.origin(inst, Op::Call)
-            .is_some_and(|it| matches!(&it.opcode, Opcode::MachineCall(call) if call.returns_twice))
+    pub fn assembly(&self, inst: &Inst) -> Option<&'a Assembly> {
+        self.call(inst)?.assembly.as_ref()
     }
 
-    /// What an instruction of the skeleton was selected for, if that is `op`.
-    fn origin(&self, inst: &super::Inst, op: Op) -> Option<&'a Inst> {
-        inst.described(self.target).filter(|it| it.entry.pattern.root.op() == Some(op))?;
-        let (body, (block, index)) = (&self.legal.body, inst.origins[0]);
-        Some(body.inst(body.blocks[block].insts[index as usize]))
+    pub fn source(&self, (block, index): Origin) -> SourceLocation {
+        self.legal.sources.get(self.legal.body.blocks[block].insts[index as usize].index()).copied().flatten()
+    }
+
+    /// The location of one instruction that stands for two. If they are on different lines, it has none.
+    pub fn merged_source(&self, kept: SourceLocation, dropped: SourceLocation) -> SourceLocation {
+        let line = |location: SourceLocation| {
+            let node = &self.module.metadata[location?];
+            Some(["line", "scope", "inlinedAt"].map(|name| node.get(name)))
+        };
+        kept.filter(|_| line(kept) == line(dropped))
     }
 
     pub fn frequency(&self, block: Block) -> f32 {

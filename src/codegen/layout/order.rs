@@ -1,7 +1,7 @@
-//! Puts blocks in an order in which the likely edges fall through, after Pettis and Hansen.
+//! Puts basic blocks in an order in which the likely edges fall through, after Pettis and Hansen.
 
-use super::graph::{Exit, Graph};
-use crate::codegen::isel::Context;
+use crate::codegen::context::Context;
+use crate::codegen::mir::{Edge, Exit, Function};
 use crate::ir::Block;
 use crate::support::arena::Arena;
 
@@ -12,19 +12,21 @@ const BRANCH_BACK: f32 = 0.2;
 /// Blocks that run less often than this go last.
 const COLD: f32 = 0.005;
 
-pub(super) fn order(context: &Context<'_>, graph: &Graph) -> Vec<Block> {
-    let (cfg, nodes, is_reached) = (&context.cfg, &graph.nodes, graph.reachable());
+pub(super) fn order(context: &Context<'_>, code: &Function) -> Vec<Block> {
+    let (cfg, nodes, is_reached) = (&context.cfg, &code.blocks, code.reachable());
     let blocks = || nodes.keys().filter(|&block| is_reached[block]);
     let mut edges = Vec::new();
     for from in blocks() {
         let node = &nodes[from];
         match node.exit {
-            Exit::Jump(to) => edges.push((node.frequency * JUMP, from, to)),
-            Exit::Branch(arms) => edges.extend(arms.map(|(to, _, odds)| {
+            Exit::Jump | Exit::Invoke | Exit::AsmGoto => {
+                edges.push((node.frequency * JUMP, from, node.successors[0].to))
+            }
+            Exit::Branch => edges.extend(node.successors.iter().map(|&Edge { to, probability }| {
                 let gain = if cfg.dominates(nodes[to].origin, node.origin) { BRANCH_BACK } else { 1.0 };
-                (node.frequency * odds * gain, from, to)
+                (node.frequency * probability * gain, from, to)
             })),
-            Exit::End | Exit::Indirect(_) => {}
+            Exit::Unreachable | Exit::Leave | Exit::Table | Exit::Indirect => {}
         }
     }
     edges.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -1,0 +1,58 @@
+# What a probe's CHECK lines may use, beside $source and $glair. FLAGS go to clang, after -O2.
+set -o pipefail
+
+triple() { echo "${1/x86-64/x86_64}-linux-gnu"; }
+
+# ir TARGET FLAGS...    The probe as IR.
+ir() {
+  case $source in
+    *.ll) cat "$source" ;;
+    *) clang-22 "--target=$(triple "$1")" -O2 -fPIC -w -S -emit-llvm "${@:2}" "$source" -o - ;;
+  esac
+}
+
+# asm TARGET FLAGS...    glair's code for it. $flags has more words for glair.
+asm() { ir "$@" >in.ll && timeout 120 "$glair" compile in.ll --target "$1" ${flags:-} -o -; }
+
+# optimized FLAGS...    The probe after `glair opt FLAGS...`.
+optimized() { ir x86-64 >in.ll && timeout 120 "$glair" opt in.ll -o - "$@"; }
+
+# run TARGET FLAGS...    Builds ./program and runs it. gcc compiles what stands under `#ifdef OTHER`, and $link has
+# more words for it. Both assemblers have to take glair's code.
+run() {
+  local triple gcc=gcc inputs=(ours.s) emulator=()
+  triple=$(triple "$1")
+  if [[ $source == *.cc ]]; then gcc=g++; fi
+  if grep -q '^#if.*OTHER' "$source"; then inputs+=(-DOTHER "$source"); fi
+  if [[ $1 != x86-64 ]]; then emulator=("qemu-$1" -L "/usr/$triple"); fi
+  asm "$@" >ours.s && clang-22 "--target=$triple" -c ours.s &&
+    "$triple-$gcc" -O1 -w -Wno-psabi "${inputs[@]}" ${link:-} -lm -o program && timeout 20 "${emulator[@]}" ./program
+}
+
+# each COMMAND    Runs it with each real machine as $target.
+each() {
+  for target in x86-64 riscv64 aarch64; do eval "$1" || fail "on $target" || return; done
+}
+
+fail() { echo "$*" >&2 && false; }
+
+# These check their standard input.
+is() { local text && text=$(xargs) && { [[ $text == "$1" ]] || fail "expected '$1', got '$text'"; }; }
+has() { grep -E -- "$1" >/dev/null || fail "nothing matches '$1'"; }
+lacks() { local text && text=$(cat) && [[ -n $text ]] && ! grep -E -m1 -- "$1" <<<"$text" >&2; }
+at_most() { local count && count=$(grep -cE '^\s+[%a-z]') && { ((count <= $1)) || fail "$count instructions"; }; }
+
+# body NAME    One function of the IR or the assembly on standard input.
+body() { sed -n "/^define.*@$1(/,/^}/p; /^$1:/,/^\s*\.size/p"; }
+
+# refused COMMAND...    It ends with an error, which is left in ./said.
+refused() {
+  "$@" >/dev/null 2>said
+  (($? == 1)) && grep -q '^error' said
+}
+
+# heeds TARGET FLAGS...    The flags change the code, or are refused.
+heeds() {
+  ir "$@" >/dev/null || return
+  refused asm "$@" || { asm "$1" >plain.s && asm "$@" >flagged.s && ! cmp -s plain.s flagged.s; } || fail ignored
+}
