@@ -1,14 +1,14 @@
 //! `glair explain`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use super::files;
 use super::study::Study;
-use crate::research::{Question, explain};
+use crate::research::{Question, explain, explain_parting};
 use crate::support::diagnostic::Result;
 
-/// Show the rules, the choices and the schedule that lead to a result, or why a rule did not fire
+/// Show the rules, the candidates and the schedule that lead to a result, why a rule did not fire, or where the engines part
 #[derive(clap::Args)]
 pub(super) struct Explain {
     /// LLVM IR as text, or `-` for standard input
@@ -19,6 +19,9 @@ pub(super) struct Explain {
     /// Tell only how far this rule got, and what stopped it. Repeat it for several
     #[arg(long, value_name = "RULE")]
     why: Vec<String>,
+    /// Run the e-graph and the worklist with one selector, and tell where they part
+    #[arg(long, conflicts_with_all = ["engine", "why", "dot", "json"])]
+    both_engines: bool,
     /// Write the saturated e-graph for Graphviz
     #[arg(long, value_name = "FILE.dot")]
     dot: Option<PathBuf>,
@@ -31,6 +34,11 @@ pub(super) struct Explain {
 
 impl Explain {
     pub fn run(self) -> Result<ExitCode> {
+        if self.both_engines {
+            let (options, function) = (self.study.for_both_engines()?, self.function.as_deref());
+            let text = self.study.with_subject(&self.input, |it| explain_parting(it, options.each_ref(), function))?;
+            return files::write(Path::new("-"), &text).map(|()| ExitCode::SUCCESS);
+        }
         let options = self.study.options(&self.study.rewriting.rules)?;
         let exports = [&self.dot, &self.json];
         // A graph on standard output is for another program to read.

@@ -49,6 +49,16 @@ pub(super) struct Rewriting {
 }
 
 impl Rewriting {
+    /// Options for the e-graph and for the worklist that differ in nothing else. Each takes the flags that are its own.
+    pub fn for_both_engines(&self, purpose: Purpose, rules: RuleSet) -> Result<[Options; 2]> {
+        let egraph =
+            Self { engine: Engine::Egraph, order: None, rules: Vec::new(), ..*self }.options(purpose, rules)?;
+        let extract = egraph.method().filter(|_| purpose == Purpose::Compile).unwrap_or_default();
+        let worklist =
+            Options { engine: Engine::Worklist, order: self.order.unwrap_or_default(), extract, ..egraph.clone() };
+        Ok([egraph, worklist])
+    }
+
     pub fn options(&self, purpose: Purpose, rules: RuleSet) -> Result<Options> {
         let Self { engine, budget, .. } = *self;
         if engine != Engine::Worklist && self.order.is_some() {

@@ -28,11 +28,20 @@ pub(super) struct Study {
 
 impl Study {
     pub fn options(&self, rules: &[PathBuf]) -> Result<Options> {
+        Ok(Options { passes: self.passes()?, ..self.rewriting.options(self.under, load_rules(rules, None)?)? })
+    }
+
+    /// For the e-graph, and for the worklist.
+    pub fn for_both_engines(&self) -> Result<[Options; 2]> {
+        let (passes, rules) = (self.passes()?, load_rules(&self.rewriting.rules, None)?);
+        Ok(self.rewriting.for_both_engines(self.under, rules)?.map(|options| Options { passes, ..options }))
+    }
+
+    fn passes(&self) -> Result<Passes> {
         if self.under == Purpose::Compile && self.passes.is_some() {
             return Err(Error::new("`compile` has no passes to leave out, so --passes goes with --under opt"));
         }
-        let options = self.rewriting.options(self.under, load_rules(rules, None)?)?;
-        Ok(Options { passes: self.passes.unwrap_or_default(), ..options })
+        Ok(self.passes.unwrap_or_default())
     }
 
     /// Refuses outputs that are one file, or that would overwrite one of the `modules`, the rules or the target.

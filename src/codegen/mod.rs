@@ -22,10 +22,11 @@ use crate::driver::observer::{CandidateView, Observer, Turn};
 use crate::driver::{Engine, Options, Stage, Stats, each_function};
 use crate::ir::{GlobalId, Linkage, Module};
 use crate::rewrite::dataflow::Dataflow;
-use crate::rewrite::egraph::{self, Budget, Saturation, Watch};
+use crate::rewrite::egraph::{self, Budget};
 use crate::rewrite::extract::{self, Extraction, Method};
 use crate::rewrite::rules::{Purpose, RuleSet};
 use crate::rewrite::worklist::{Combiner, Dag, Order};
+use crate::rewrite::{Rewriting, Watch};
 use crate::support::diagnostic::{Error, Result};
 use crate::target::Target;
 
@@ -114,11 +115,10 @@ fn select(
     observer: &mut dyn Observer,
 ) -> Result<mir::Function> {
     let (body, cfg, rules, watch) = (&context.legal.body, &context.cfg, &options.rules, observer.watch());
-    let (flow, saturation) = match options.engine {
-        Engine::Egraph => saturate(context, rules, &options.budget.saturation(Budget::default()), watch, stats),
-        Engine::Worklist => (combine(context, name, rules, options.order, stats), Saturation::default()),
+    let (flow, rewriting) = match options.engine {
+        Engine::Egraph => saturate(context, name, rules, &options.budget.saturation(Budget::default()), watch, stats),
+        Engine::Worklist => combine(context, name, rules, options.order, watch, stats),
     };
-    stats.note_saturation(name, rules, &saturation);
     (stats.egraph.nodes, stats.egraph.classes) = (flow.graph.ids(), flow.graph.classes().count());
 
     // Where a class has several members, a tile's size depends on which of them it covers.
@@ -135,9 +135,8 @@ fn select(
         body,
         cfg,
         flow: selection.flow(),
-        saturation: &saturation,
-        candidates: &selection,
-        solution: &solution,
+        rewriting: &rewriting,
+        selection: Some((&selection, &solution)),
     });
     Ok(stats.timed("place", move || selection.cover(&solution)))
 }
@@ -159,27 +158,36 @@ fn choose(selection: &Selection<'_>, name: &str, options: &Options, stats: &mut 
 
 fn saturate(
     context: &Context<'_>,
+    name: &str,
     rules: &RuleSet,
     budget: &Budget,
     watch: Watch,
     stats: &mut Stats,
-) -> (Dataflow, Saturation) {
+) -> (Dataflow, Rewriting) {
     let mut flow = stats.timed("build", || Dataflow::new(&context.legal.body, &context.cfg, context));
     stats.egraph.built_nodes = flow.graph.ids();
     let saturation =
         stats.timed("saturate", || egraph::saturate(&mut flow, &context.cfg, rules, Purpose::Compile, budget, watch));
-    (flow, saturation)
+    stats.note_saturation(name, rules, &saturation);
+    (flow, Rewriting::Saturation(saturation))
 }
 
-fn combine(context: &Context<'_>, name: &str, rules: &RuleSet, order: Order, stats: &mut Stats) -> Dataflow {
+fn combine(
+    context: &Context<'_>,
+    name: &str,
+    rules: &RuleSet,
+    order: Order,
+    watch: Watch,
+    stats: &mut Stats,
+) -> (Dataflow, Rewriting) {
     let (body, cfg) = (&context.legal.body, &context.cfg);
     let flow = stats.timed("build", || Dataflow::<Dag>::build(body, cfg, context));
     stats.egraph.built_nodes = flow.graph.len();
     let price = &|node: &_, last| price(context.target, node, last);
     let combiner = Combiner { rules, purpose: Purpose::Compile, order, price };
-    let (flow, report) = stats.timed("combine", || combiner.rewrite(body, cfg, flow));
+    let (flow, report) = stats.timed("combine", || combiner.rewrite(body, cfg, flow, watch));
     stats.note_combination(name, rules, &report);
-    flow
+    (flow, Rewriting::Worklist(report))
 }
 
 #[cfg(test)]

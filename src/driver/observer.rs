@@ -1,21 +1,21 @@
-//! How `explain` and `rules bench` look into a run of the e-graph engine. They watch the very code that `compile` and
+//! How `explain` and `rules bench` look into a run of either engine. They observe the very code that `compile` and
 //! `opt` run, so what they say cannot drift from it.
 
 use super::Stage;
 use crate::ir::Body;
 use crate::ir::cfg::Cfg;
 use crate::rewrite::dataflow::Dataflow;
-use crate::rewrite::egraph::{Saturation, Watch};
 use crate::rewrite::extract::{Need, Problem, Solution};
-use crate::rewrite::node::{Id, Node};
+use crate::rewrite::node::{Id, Node, Terms};
+use crate::rewrite::{Rewriting, Watch};
 
-/// `()` watches nothing.
+/// `()` observes nothing.
 pub(crate) trait Observer {
     fn watch(&self) -> Watch {
         Watch::default()
     }
 
-    /// A graph has been saturated and extracted from.
+    /// An engine has rewritten a graph, and the selector has had its say.
     fn turn(&mut self, _: &Turn<'_>) {}
 
     /// What came of the last turn is not used.
@@ -23,6 +23,9 @@ pub(crate) trait Observer {
 
     /// A stage of `compile` has run on the function with this name. The last argument lists what it left.
     fn stage(&mut self, _: &str, _: Stage, _: &dyn Fn() -> Vec<String>) {}
+
+    /// `opt` has its result.
+    fn optimized(&mut self, _: &Body) {}
 }
 
 impl Observer for () {}
@@ -31,30 +34,36 @@ pub(crate) struct Turn<'a> {
     pub body: &'a Body,
     pub cfg: &'a Cfg,
     pub flow: &'a Dataflow,
-    pub saturation: &'a Saturation,
-    pub candidates: &'a dyn CandidateView,
-    pub solution: &'a Solution,
+    pub rewriting: &'a Rewriting,
+    /// There is none under `opt` after the worklist engine, which leaves one form.
+    pub selection: Option<(&'a dyn CandidateView, &'a Solution)>,
 }
 
 impl Turn<'_> {
-    /// Each need that the solution meets, with its choice.
-    pub fn chosen(&self) -> impl Iterator<Item = (Need, usize)> {
-        self.solution.choices.iter().filter_map(|(need, choice)| Some((need, (*choice)? as usize)))
+    /// Each need that the solution meets, with the index of its selected candidate.
+    pub fn selected(&self) -> impl Iterator<Item = (Need, usize)> {
+        let choices = self.selection.into_iter().flat_map(|(_, solution)| solution.choices.iter());
+        choices.filter_map(|(need, choice)| Some((need, (*choice)? as usize)))
     }
 
-    /// The nodes that the solution covers, some perhaps twice.
-    pub fn extracted(&self) -> impl Iterator<Item = Node> {
-        self.chosen().flat_map(|(need, choice)| self.candidates.covered(need, choice))
+    /// The e-nodes that the result covers, some perhaps twice.
+    pub fn extracted(&self) -> Vec<Node> {
+        let Some((candidates, _)) = self.selection else {
+            let (graph, uses) = (&self.flow.graph, self.flow.use_counts(self.body, self.cfg));
+            let used = graph.classes().filter(|&class| uses[usize::from(class)] > 0);
+            return used.map(|class| graph.nodes(class)[0].clone()).collect();
+        };
+        self.selected().flat_map(|(need, index)| candidates.covered(need, index)).collect()
     }
 }
 
-/// What the needs and choices of an extraction problem stand for. A choice is known by its index in its need.
+/// What the needs and candidates of an extraction problem stand for. A candidate is known by its index in its need.
 pub(crate) trait CandidateView {
     fn problem(&self) -> &Problem;
-    /// The class that a need is for, unless it is for an effect; and the name of its form or of that effect.
+    /// The e-class that a need is for, unless it is for an effect; and the name of its form or of that effect.
     fn subject(&self, need: Need) -> (Option<Id>, &str);
-    /// The name of a choice's instruction, if it has one.
-    fn name(&self, need: Need, choice: usize) -> Option<&str>;
-    /// The nodes of the graph that a choice computes or takes in.
-    fn covered(&self, need: Need, choice: usize) -> Vec<Node>;
+    /// The name of a candidate's instruction, if it has one.
+    fn name(&self, need: Need, index: usize) -> Option<&str>;
+    /// The e-nodes that a candidate computes or takes in.
+    fn covered(&self, need: Need, index: usize) -> Vec<Node>;
 }

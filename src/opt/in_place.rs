@@ -4,7 +4,9 @@ use super::Job;
 use super::candidates::Selected;
 use super::cost::price;
 use super::dataflow::{build, floating_nodes, write_back};
+use crate::driver::observer::Turn;
 use crate::ir::Body;
+use crate::rewrite::Rewriting;
 use crate::rewrite::node::Terms;
 use crate::rewrite::rules::Purpose;
 use crate::rewrite::worklist::{Combiner, Dag};
@@ -12,15 +14,16 @@ use crate::rewrite::worklist::{Combiner, Dag};
 impl Job<'_> {
     /// Returns the new body, unless nothing has changed.
     pub(super) fn rewrite_in_place(&mut self, body: &Body) -> Option<Body> {
-        let Self { context, name, options, ref mut stats, .. } = *self;
+        let Self { context, name, options, ref mut stats, ref mut observer } = *self;
         let (cfg, flow) = stats.timed("build", || build::<Dag>(context, body));
         stats.egraph.built_nodes += flow.graph.len();
         let (rules, order) = (&options.rules, options.order);
         let combiner = Combiner { rules, purpose: Purpose::Opt, order, price: &|node, _| price(node) };
-        let (flow, report) = stats.timed("combine", || combiner.rewrite(body, &cfg, flow));
+        let (flow, report) = stats.timed("combine", || combiner.rewrite(body, &cfg, flow, observer.watch()));
         stats.note_combination(name, rules, &report);
         stats.egraph.nodes += flow.graph.ids();
         stats.egraph.classes += flow.graph.ids();
+        observer.turn(&Turn { body, cfg: &cfg, flow: &flow, rewriting: &Rewriting::Worklist(report), selection: None });
 
         let mut floating = floating_nodes(context, body, &flow);
         // Attributes may make poison, so an instruction that has them must not pass for a like node that replaced it.

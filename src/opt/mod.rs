@@ -66,6 +66,7 @@ pub(crate) fn function(
     {
         unreachable!("optimized IR is well formed, but in {name}: {error}");
     }
+    observer.optimized(&body);
     Ok(body)
 }
 

@@ -5,6 +5,7 @@ use super::candidates::Candidates;
 use super::dataflow::{build, floating_nodes, write_back};
 use crate::driver::observer::{CandidateView, Turn};
 use crate::ir::Body;
+use crate::rewrite::Rewriting;
 use crate::rewrite::egraph::{Budget, Graph, saturate};
 use crate::rewrite::extract::{self, Extraction};
 use crate::rewrite::node::{Kind, Node, Terms};
@@ -41,14 +42,8 @@ impl Job<'_> {
         let Extraction { solution, stats: extraction } =
             stats.timed("extract", || options.solve(candidates.problem(), usual, unmet))?;
         stats.note_extraction(name, extraction);
-        observer.turn(&Turn {
-            body,
-            cfg: &cfg,
-            flow: &flow,
-            saturation: &saturation,
-            candidates: &candidates,
-            solution: &solution,
-        });
+        let (rewriting, selection) = (&Rewriting::Saturation(saturation), Some((&candidates as _, &solution)));
+        observer.turn(&Turn { body, cfg: &cfg, flow: &flow, rewriting, selection });
         Ok(write_back(body, &cfg, &flow, &candidates.selected(&solution), &floating, stats))
     }
 }

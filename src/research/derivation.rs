@@ -41,8 +41,7 @@ pub(super) struct History<'a> {
 }
 
 impl<'a> History<'a> {
-    pub fn new(turn: &Turn<'a>, rules: &RuleSet) -> Self {
-        let (graph, log) = (&turn.flow.graph, turn.saturation.log.as_ref().expect("the observer has asked for a log"));
+    pub fn new(graph: &'a Graph, log: &'a Log, rules: &RuleSet) -> Self {
         let (members, twins, operands, links, edges) = Default::default();
         let mut history = Self { graph, log, members, twins, operands, links, edges };
         for id in (0..graph.ids()).map(Id::from) {
@@ -152,7 +151,7 @@ impl<'a> History<'a> {
 
     /// The steps that the turn's solution rests on, by their places in the log.
     pub fn derivation(&self, turn: &Turn<'_>) -> BTreeSet<usize> {
-        let kept: BTreeSet<Id> = turn.extracted().map(|node| self.twins(&node)[0]).collect();
+        let kept: BTreeSet<Id> = turn.extracted().into_iter().map(|node| self.twins(&node)[0]).collect();
         let roots = turn.flow.used_values(turn.body, turn.cfg).filter_map(|value| turn.flow.built(value));
         let (steps, seen, reached, pending) = Default::default();
         let mut search = Search { history: self, kept: &kept, steps, seen, reached, pending };

@@ -6,7 +6,7 @@ mod explain;
 mod rule_bench;
 pub(crate) mod rule_cycles;
 
-pub(crate) use explain::{Question, explain};
+pub(crate) use explain::{Question, explain, explain_parting};
 pub(crate) use rule_bench::{Bench, Comparison};
 
 use crate::codegen::attributes::Unit;
@@ -33,6 +33,10 @@ impl<'a> Subject<'a> {
 
     fn module(&self) -> &Module {
         self.unit.as_ref().map_or(self.input, |unit| &unit.module)
+    }
+
+    fn name(&self, id: GlobalId) -> String {
+        self.module().globals[id].display_name()
     }
 
     fn purpose(&self) -> Purpose {

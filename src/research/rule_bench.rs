@@ -2,15 +2,17 @@
 
 use std::fmt::Write;
 use std::ops::AddAssign;
+use std::time::Duration;
 
 use super::Subject;
 use super::derivation::History;
 use crate::driver::observer::{Observer, Turn};
 use crate::driver::{Options, Stats, each_function};
-use crate::rewrite::egraph::{Change, Watch};
+use crate::rewrite::egraph::{self, Change};
 use crate::rewrite::rules::{Purpose, RuleId, RuleSet};
+use crate::rewrite::{Rewriting, Watch, worklist};
 use crate::support::arena::{Arena, Map};
-use crate::support::diagnostic::Result;
+use crate::support::diagnostic::{Error, Result};
 
 /// Smaller differences in a function's cost are errors of rounding.
 const TOLERANCE: f64 = 1e-4;
@@ -51,24 +53,47 @@ struct Counter<'a> {
     last_used: Vec<RuleId>,
 }
 
+impl Counter<'_> {
+    fn note(&mut self, rule: RuleId, has_fired: bool, nodes: usize) {
+        *self.worth.entry(rule).or_default() +=
+            Worth { matches: 1, fired: has_fired.into(), nodes, ..Worth::default() };
+    }
+
+    fn note_times(&mut self, times: &Map<RuleId, Duration>) {
+        times.iter().for_each(|(&rule, time)| self.worth.entry(rule).or_default().seconds += time.as_secs_f64());
+    }
+
+    /// Returns the rule of each step that the result rests on.
+    fn saturation(&mut self, turn: &Turn<'_>, log: &egraph::Log) -> Vec<RuleId> {
+        self.note_times(&log.times);
+        for step in &log.steps {
+            step.rule.iter().for_each(|&(rule, _)| self.note(rule, step.change != Change::Nothing, step.added.len()));
+        }
+        let used = History::new(&turn.flow.graph, log, self.rules).derivation(turn);
+        used.into_iter().filter_map(|step| Some(log.steps[step].rule.as_ref()?.0)).collect()
+    }
+
+    /// Likewise. A rewrite in place leaves no way round it, so the result rests on each.
+    fn worklist(&mut self, log: &worklist::Log) -> Vec<RuleId> {
+        self.note_times(&log.times);
+        log.refusals.iter().for_each(|&(rule, ..)| self.note(rule, false, 0));
+        let applied = log.rewrites.iter().filter_map(|rewrite| Some((rewrite.rule?.0, rewrite.added)));
+        applied.clone().for_each(|(rule, added)| self.note(rule, true, added));
+        applied.map(|(rule, _)| rule).collect()
+    }
+}
+
 impl Observer for Counter<'_> {
     fn watch(&self) -> Watch {
         Watch { keeps_log: true, left_out: None }
     }
 
     fn turn(&mut self, turn: &Turn<'_>) {
-        let history = History::new(turn, self.rules);
-        let log = history.log;
-        log.times.iter().for_each(|(&rule, time)| self.worth.entry(rule).or_default().seconds += time.as_secs_f64());
-        for step in &log.steps {
-            if let Some((rule, _)) = step.rule {
-                let fired = (step.change != Change::Nothing).into();
-                *self.worth.entry(rule).or_default() +=
-                    Worth { matches: 1, fired, nodes: step.added.len(), ..Worth::default() };
-            }
-        }
-        self.last_used =
-            history.derivation(turn).into_iter().filter_map(|step| Some(log.steps[step].rule.as_ref()?.0)).collect();
+        const ASKED: &str = "the observer has asked for a log";
+        self.last_used = match turn.rewriting {
+            Rewriting::Saturation(saturation) => self.saturation(turn, saturation.log.as_ref().expect(ASKED)),
+            Rewriting::Worklist(report) => self.worklist(report.log.as_ref().expect(ASKED)),
+        };
         self.last_used.iter().for_each(|&rule| self.worth.entry(rule).or_default().used += 1);
     }
 
@@ -88,25 +113,28 @@ impl Observer for Without {
 pub(crate) struct Bench<'a> {
     options: &'a Options,
     purpose: Purpose,
-    /// Whether each function is run again without each rule that added to its graph.
+    /// Whether each function is run again without each rule that changed its graph.
     ablates: bool,
     worth: Arena<RuleId, Worth>,
     functions: usize,
-    refused: usize,
+    refused: Vec<Error>,
     cost: f64,
 }
 
 impl<'a> Bench<'a> {
     pub fn new(options: &'a Options, purpose: Purpose, ablates: bool) -> Self {
         let worth = Arena::filled(Worth::default(), options.rules.rules.len());
-        Self { options, purpose, ablates, worth, functions: 0, refused: 0, cost: 0.0 }
+        Self { options, purpose, ablates, worth, functions: 0, refused: Vec::new(), cost: 0.0 }
     }
 
     pub fn add(&mut self, subject: &Subject<'_>) -> Result<()> {
         let options = self.options;
         let measure = |id, stats: &mut Stats| {
             let mut counter = Counter { rules: &options.rules, worth: Map::default(), last_used: Vec::new() };
-            let Ok(cost) = subject.run(id, options, stats, &mut counter) else { return Ok(None) };
+            let cost = match subject.run(id, options, stats, &mut counter) {
+                Ok(cost) => cost,
+                Err(refusal) => return Ok(Err(refusal)),
+            };
             for (&rule, worth) in
                 counter.worth.iter_mut().filter(|(_, it)| self.ablates && (it.fired > 0 || it.nodes > 0))
             {
@@ -115,13 +143,10 @@ impl<'a> Bench<'a> {
                     (worth.lost, worth.worse, worth.better) = (lost, (lost > 0.0).into(), (lost < 0.0).into());
                 }
             }
-            Ok(Some((cost, counter.worth)))
+            Ok(Ok((cost, counter.worth)))
         };
         for (_, outcome) in each_function(subject.module(), options, |_| true, measure)?.0 {
-            let Some((cost, worth)) = outcome else {
-                self.refused += 1;
-                continue;
-            };
+            let Ok((cost, worth)) = outcome.map_err(|refusal| self.refused.push(refusal)) else { continue };
             (self.functions, self.cost) = (self.functions + 1, self.cost + cost);
             worth.into_iter().for_each(|(rule, worth)| self.worth[rule] += worth);
         }
@@ -165,7 +190,8 @@ impl<'a> Bench<'a> {
         let mut text = aligned(&rows.map(|row| row[..columns].to_vec()).collect::<Vec<_>>());
         let milliseconds = |rows: &[(&str, Worth)]| rows.iter().fold(0.0, |sum, row| sum + row.1.seconds * 1e3);
         let unused: Vec<_> = matched.iter().copied().filter(|(_, worth)| worth.used == 0 && worth.worse == 0).collect();
-        let _ = writeln!(text, "functions: {}, refused: {}, cost: {:.2}", self.functions, self.refused, self.cost);
+        let _ =
+            writeln!(text, "functions: {}, refused: {}, cost: {:.2}", self.functions, self.refused.len(), self.cost);
         let _ = writeln!(
             text,
             "rules that helped: {} ({:.0} ms), matched in vain: {} ({:.0} ms), never matched: {} ({:.0} ms)",
@@ -176,8 +202,12 @@ impl<'a> Bench<'a> {
             idle.len(),
             milliseconds(&idle)
         );
-        text
+        text + &refusals(&self.refused)
     }
+}
+
+fn refusals(refused: &[Error]) -> String {
+    refused.iter().map(|refusal| format!("refused {refusal}\n")).collect()
 }
 
 /// The first column to the left, and the others to the right.
@@ -197,30 +227,23 @@ pub(crate) struct Comparison<'a> {
     options: [&'a Options; 2],
     costs: Vec<(String, [f64; 2])>,
     stats: [Stats; 2],
-    refused: usize,
+    refused: Vec<Error>,
 }
 
 impl<'a> Comparison<'a> {
     pub fn new(options: [&'a Options; 2]) -> Self {
-        Self { options, costs: Vec::new(), stats: Default::default(), refused: 0 }
+        Self { options, costs: Vec::new(), stats: Default::default(), refused: Vec::new() }
     }
 
     pub fn add(&mut self, file: &str, subject: &Subject<'_>) -> Result<()> {
         let [own, other] = self.options.map(|options| {
-            each_function(
-                subject.module(),
-                options,
-                |_| true,
-                |id, stats| Ok(subject.run(id, options, stats, &mut ()).ok()),
-            )
+            each_function(subject.module(), options, |_| true, |id, stats| Ok(subject.run(id, options, stats, &mut ())))
         });
         let (own, other) = (own?, other?);
         for ((id, own), (_, other)) in own.0.into_iter().zip(other.0) {
-            match own.zip(other) {
-                Some(costs) => {
-                    self.costs.push((format!("{file} @{}", subject.module().globals[id].display_name()), costs.into()))
-                }
-                None => self.refused += 1,
+            match own.and_then(|own| Ok([own, other?])) {
+                Ok(costs) => self.costs.push((format!("{file} @{}", subject.name(id)), costs)),
+                Err(refusal) => self.refused.push(refusal),
             }
         }
         self.stats[0].absorb(own.1);
@@ -241,13 +264,17 @@ impl<'a> Comparison<'a> {
             row("cost", &|side| format!("{:.2}", self.costs.iter().fold(0.0, |sum, (_, costs)| sum + costs[side]))),
             row("nodes", &|side| self.stats[side].egraph.nodes.to_string()),
             row("ms in rules", &|side| {
-                format!("{:.1}", self.stats[side].seconds.get("saturate").unwrap_or(&0.0) * 1e3)
+                let stages =
+                    ["saturate", "combine"].into_iter().filter_map(|stage| self.stats[side].seconds.get(stage));
+                format!("{:.1}", stages.fold(0.0, |sum, seconds| sum + seconds * 1e3))
             }),
             row("ms in all", &|side| format!("{:.1}", self.stats[side].seconds.values().sum::<f64>() * 1e3)),
             row("cheaper functions", &|side| wins(side).len().to_string()),
         ];
         let named = [0, 1].into_iter().flat_map(|side| wins(side).into_iter().take(NAMED));
         rows.extend(named.map(|(name, costs)| row(name, &|side| format!("{:.2}", costs[side]))));
-        aligned(&rows) + &format!("functions: {}, refused: {}\n", self.costs.len(), self.refused)
+        aligned(&rows)
+            + &format!("functions: {}, refused: {}\n", self.costs.len(), self.refused.len())
+            + &refusals(&self.refused)
     }
 }

@@ -8,3 +8,16 @@ pub(crate) mod extract;
 pub(crate) mod node;
 pub(crate) mod rules;
 pub(crate) mod worklist;
+
+/// What somebody who studies the rules asks of either engine.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Watch {
+    pub keeps_log: bool,
+    pub left_out: Option<rules::RuleId>,
+}
+
+/// What an engine did to one function.
+pub(crate) enum Rewriting {
+    Saturation(egraph::Saturation),
+    Worklist(worklist::Report),
+}

@@ -30,7 +30,7 @@ pub(super) struct Export {
 impl Export {
     pub fn new(turn: &Turn<'_>, notation: &Notation<'_>) -> Self {
         let graph = notation.graph;
-        let extracted: Set<_> = turn.extracted().map(|node| node.canonical(graph)).collect();
+        let extracted: Set<_> = turn.extracted().into_iter().map(|node| node.canonical(graph)).collect();
         let members = |class: Id| {
             let nodes = graph.nodes(class).iter().map(|node| Member {
                 label: notation.head(node),

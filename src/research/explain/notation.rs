@@ -1,11 +1,12 @@
 //! How terms and classes are written in an explanation: by the input's names, and else as the rule language has them.
 
-use crate::driver::observer::Turn;
-use crate::ir::{Constant, Module, Value};
+use crate::ir::{Body, Constant, Module, Value};
 use crate::research::derivation::History;
+use crate::rewrite::dataflow::Dataflow;
 use crate::rewrite::egraph::{Change, Graph};
 use crate::rewrite::node::{Address, Id, Kind, Node, Terms, Ty};
 use crate::rewrite::rules::{Binding, Match, Pattern, RuleSet};
+use crate::rewrite::worklist::{Rewrite, Snapshot};
 use crate::support::arena::{Arena, Key, Map};
 
 /// Deeper parts of a term are written as their classes.
@@ -33,10 +34,41 @@ pub(super) fn address(values: &Arena<Value, String>, address: Address) -> String
 }
 
 impl<'a> Notation<'a> {
-    pub fn new(module: &'a Module, turn: &Turn<'a>, history: &'a History<'a>) -> Self {
-        let listed = turn.body.params.iter().chain(turn.body.blocks.values().flat_map(|block| &block.insts));
-        let inputs = listed.rev().filter_map(|&value| Some((turn.flow.built(value)?, value))).collect();
-        Self { module, graph: &turn.flow.graph, history, values: module.labels(turn.body).0, inputs }
+    pub fn new(module: &'a Module, body: &Body, flow: &'a Dataflow, history: &'a History<'a>) -> Self {
+        let listed = body.params.iter().chain(body.blocks.values().flat_map(|block| &block.insts));
+        let inputs = listed.rev().filter_map(|&value| Some((flow.built(value)?, value))).collect();
+        Self { module, graph: &flow.graph, history, values: module.labels(body).0, inputs }
+    }
+
+    pub fn value(&self, value: Value) -> &str {
+        &self.values[value]
+    }
+
+    /// The value of the input that a step of the log starts from, unless a rule made that term.
+    pub fn site(&self, index: usize) -> Option<Value> {
+        self.inputs.get(&self.history.links[&index].matched[0]).copied()
+    }
+
+    pub fn snapshot(&self, snapshot: &Snapshot) -> String {
+        match snapshot {
+            &Snapshot::Named(value) => self.values[value].clone(),
+            Snapshot::Node(node, operands) if operands.is_empty() => self.head(node),
+            Snapshot::Node(node, operands) => {
+                format!("{}({})", self.head(node), listed(operands.iter().map(|operand| self.snapshot(operand))))
+            }
+            Snapshot::Elided => "...".into(),
+        }
+    }
+
+    /// A rewrite of the worklist engine, in the form of a rule.
+    pub fn rewrite(&self, rules: &RuleSet, rewrite: &Rewrite) -> String {
+        let change = format!("{} => {}", self.snapshot(&rewrite.before), self.snapshot(&rewrite.after));
+        let site = rewrite.site.map(|value| format!("at {}", self.values[value]));
+        let (name, gain) = rewrite.rule.map_or(("(folding)".into(), None), |(rule, gain)| {
+            (format!("{}:", rules.rules[rule].name), Some(format!("saves {:.2}", gain as f64 / 100.0)))
+        });
+        let remark = listed(site.into_iter().chain(gain));
+        format!("{name} {change}{}{remark}", if remark.is_empty() { "" } else { "  ; " })
     }
 
     /// A node without its operands.

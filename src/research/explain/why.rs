@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::notation::Notation;
-use crate::driver::observer::Turn;
 use crate::ir::Op;
-use crate::rewrite::egraph::Change;
+use crate::rewrite::egraph::{Change, Saturation};
 use crate::rewrite::node::{Kind, Terms};
 use crate::rewrite::rules::{Match, Pattern, Purpose, Rule, RuleId, RuleSet, Site, Term, TermKind};
+use crate::rewrite::worklist::{Log, Refusal, Report};
 
 /// How many places are shown, and how many nodes the matcher may try in search of them.
 const EXAMPLES: usize = 3;
@@ -41,20 +41,30 @@ fn answer(progress: Progress, headline: impl Into<String>, examples: impl Iterat
     Answer { progress, lines }
 }
 
+/// Why a rule takes no part at all, under either engine.
+pub(super) fn barred(rule: &Rule, purpose: Purpose, graph: &impl Terms) -> Option<Answer> {
+    let other = if purpose == Purpose::Opt { "compile" } else { "opt" };
+    let reason = match rule.only {
+        Some(only) if only != purpose => format!("it is in `only {other}`; try --under {other}"),
+        _ if rule.needs_ieee && graph.flushes_denormals() => {
+            "it is for IEEE's arithmetic, and the function flushes denormals".into()
+        }
+        _ => return None,
+    };
+    Some(answer(Progress::NotTried, reason, None.into_iter()))
+}
+
+const NO_RESULT: &str = "its result is ill typed there, has a constant that is poison, or could trap";
+
 /// `used` has the steps that the result rests on.
-pub(super) fn why(
+pub(super) fn in_egraph(
     rules: &RuleSet,
     id: RuleId,
-    purpose: Purpose,
-    turn: &Turn<'_>,
+    saturation: &Saturation,
     notation: &Notation<'_>,
     used: &BTreeSet<usize>,
 ) -> Answer {
     let rule = &rules.rules[id];
-    if rule.only.is_some_and(|only| only != purpose) {
-        let other = if purpose == Purpose::Opt { "compile" } else { "opt" };
-        return answer(Progress::NotTried, format!("it is in `only {other}`; try --under {other}"), None.into_iter());
-    }
     let steps = notation.history.log.steps.iter().enumerate();
     let own = steps.filter_map(|(index, step)| Some((index, step, &step.rule.as_ref().filter(|it| it.0 == id)?.1)));
     let fired = own.clone().filter(|(_, step, _)| step.change != Change::Nothing).map(|(index, ..)| index);
@@ -69,17 +79,72 @@ pub(super) fn why(
         answer(Progress::Fired, "it fired, but the result does not use what it made", fired.map(written))
     } else if own.clone().next().is_some() {
         let reason = match own.clone().any(|(_, step, _)| step.result.is_some()) {
-            true => "it matched, but the graph had its result already",
-            false => "it matched, but its result is ill typed there, has a constant that is poison, or could trap",
+            true => "the graph had its result already",
+            false => NO_RESULT,
         };
-        answer(Progress::Applied, reason, own.map(|(.., found)| notation.instance(&rule.pattern, found)))
+        let examples = own.map(|(.., found)| notation.instance(&rule.pattern, found));
+        answer(Progress::Applied, format!("it matched, but {reason}"), examples)
     } else {
-        never_applied(rule, id, turn, notation)
+        let budget = saturation.exhausted.map(|budget| format!("the budget `{budget}` ran out"));
+        let reason = match &budget {
+            _ if rule.explores && !saturation.explores => "it only explores, which is for small functions under `opt`",
+            _ if saturation.set_aside.contains(&id) => "it only explores, and was set aside for matching too often",
+            Some(budget) => &format!("{budget} first; --budget gives more"),
+            None => {
+                "rules pass over constants and non-minimal e-nodes, and after the first round look only near what changed"
+            }
+        };
+        let caveat = budget.as_ref().map(|budget| format!(", in the graph as it was when {budget}"));
+        never_applied(rule, notation, &format!("it matches, but {reason}"), &caveat.unwrap_or_default())
     }
 }
 
-fn never_applied(rule: &Rule, id: RuleId, turn: &Turn<'_>, notation: &Notation<'_>) -> Answer {
-    let (graph, pattern, saturation) = (notation.graph, &rule.pattern, turn.saturation);
+/// `notations` are for the graph before the first rewrite and after the last.
+pub(super) fn in_worklist(
+    rules: &RuleSet,
+    id: RuleId,
+    (report, log): (&Report, &Log),
+    [input, output]: [&Notation<'_>; 2],
+    is_kept: bool,
+) -> Answer {
+    let rule = &rules.rules[id];
+    let own = log.rewrites.iter().filter(|rewrite| rewrite.rule.is_some_and(|it| it.0 == id));
+    if own.clone().next().is_some() {
+        let written = own.map(|rewrite| output.rewrite(rules, rewrite));
+        return match is_kept {
+            true => answer(Progress::Used, "it fired, and the result rests on it", written),
+            false => answer(Progress::Fired, "it fired, but in a turn that made the function no cheaper", written),
+        };
+    }
+    let refusals = log.refusals.iter().filter(|refusal| refusal.0 == id);
+    if let Some(farthest) = refusals.clone().map(|refusal| refusal.1).max() {
+        let reason = match farthest {
+            Refusal::NoResult => NO_RESULT,
+            Refusal::Unchanged => "its result is the node that it matched",
+            Refusal::Unselectable => "its result has an operation that the output cannot have",
+            Refusal::HasOtherUsers => "what it matches has other users, so it would add instructions",
+            Refusal::Outdone(other) => &format!("`{}` saves no less there, and was applied", rules.rules[other].name),
+            Refusal::ClosesCycle => "it would have started a cycle again",
+        };
+        let examples = refusals.filter(|refusal| refusal.1 == farthest).map(|refusal| output.snapshot(&refusal.2));
+        return answer(Progress::Applied, format!("it matched, but {reason}"), examples);
+    }
+    let reason = |usual: &str| match () {
+        _ if rule.explores => "it only explores, so the worklist engine leaves it out".into(),
+        _ if report.set_aside.contains(&id) => "it was set aside to end a cycle".into(),
+        _ if rule.counts_uses() => format!("its `one_use` guard failed, or {usual}"),
+        _ => usual.to_owned(),
+    };
+    let late = if report.runaway.is_some() { "the budget ran out first" } else { "the engine did not come back there" };
+    let early = reason("another rewrite had changed that by the time of the visit");
+    let before = never_applied(rule, input, &format!("it matches the input, but {early}"), "");
+    let after = never_applied(rule, output, &format!("it matches the result, but {}", reason(late)), "");
+    std::cmp::max_by_key(before, after, |answer| answer.progress)
+}
+
+/// Looks for the rule's pattern in a graph. `headline` is for a match whose guards hold, and `caveat` for all else.
+fn never_applied(rule: &Rule, notation: &Notation<'_>, headline: &str, caveat: &str) -> Answer {
+    let (graph, pattern) = (notation.graph, &rule.pattern);
     let root = pattern.root.op().expect("a rule has an operation at its root");
     let members = graph.classes().flat_map(|class| graph.nodes(class).iter().map(move |node| (class, node)));
     let sites: Vec<_> = members.filter(|(_, node)| node.kind == Kind::Op(root)).collect();
@@ -89,20 +154,11 @@ fn never_applied(rule: &Rule, id: RuleId, turn: &Turn<'_>, notation: &Notation<'
         unguarded
             .search_node(graph, &Site::new(graph, class, node), &mut fuel, &mut |found| matches.push(found.clone()));
     }
-    let budget = saturation.exhausted.map(|budget| format!("the budget `{budget}` ran out"));
     let (passed, failed): (Vec<_>, Vec<_>) =
         matches.iter().partition(|found| failing_guard(pattern, graph, found).is_none());
     if !passed.is_empty() {
-        let reason = match budget {
-            _ if rule.explores && !saturation.explores => "it only explores, which is for small functions under `opt`".into(),
-            _ if saturation.set_aside.contains(&id) => "it only explores, and was set aside for matching too often".into(),
-            Some(budget) => format!("{budget} first; --budget gives more"),
-            None => "rules pass over constants and non-minimal e-nodes, and after the first round look only near what changed".into(),
-        };
-        let examples = passed.into_iter().map(|found| notation.instance(pattern, found));
-        return answer(Progress::NotTried, format!("it matches, but {reason}"), examples);
+        return answer(Progress::NotTried, headline, passed.into_iter().map(|found| notation.instance(pattern, found)));
     }
-    let caveat = budget.map(|budget| format!(", in the graph as it was when {budget}")).unwrap_or_default();
     if !failed.is_empty() {
         let example = |found: &Match| {
             let guard = failing_guard(pattern, graph, found).and_then(|guard| rule.source.text.get(guard.span.clone()));

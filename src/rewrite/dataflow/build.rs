@@ -52,6 +52,7 @@ pub(crate) trait GraphBuilder: Terms {
     fn refine(&mut self, class: Id, finer: Id) -> bool;
 }
 
+#[derive(Clone)]
 pub(crate) struct Dataflow<G = Graph> {
     pub graph: G,
     /// For each block, the instructions that keep their order: all but phis, plain loads and what floats.

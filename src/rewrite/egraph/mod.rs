@@ -9,4 +9,4 @@ mod saturate;
 
 pub(crate) use graph::Graph;
 pub(crate) use log::{Change, Log, Step};
-pub(crate) use saturate::{Budget, Saturation, Watch, saturate};
+pub(crate) use saturate::{Budget, Saturation, saturate};

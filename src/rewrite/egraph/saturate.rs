@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::{Change, Graph, Log, Step};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Op, Value};
+use crate::rewrite::Watch;
 use crate::rewrite::dataflow::{Dataflow, Earliest, GraphBuilder, Position};
 use crate::rewrite::node::{Id, Kind, Node, Terms, constant_lanes, filled_lanes};
 use crate::rewrite::rules::{Match, Purpose, RuleId, RuleSet};
@@ -39,13 +40,6 @@ pub(crate) struct Saturation {
     pub explores: bool,
     pub set_aside: Vec<RuleId>,
     pub log: Option<Log>,
-}
-
-/// What somebody who studies the rules asks of a run.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Watch {
-    pub keeps_log: bool,
-    pub left_out: Option<RuleId>,
 }
 
 /// How far above a change the next round looks for new matches. Deeper patterns are rare, and still match in the

@@ -53,6 +53,14 @@ pub(crate) struct Rule {
     pub span: Span,
 }
 
+impl Rule {
+    /// Whether its guard mentions `one_use`.
+    pub fn counts_uses(&self) -> bool {
+        let mut terms = self.pattern.guards.iter().flat_map(Term::walk);
+        terms.any(|term| matches!(term.kind, TermKind::Fact(Fact::OneUse, _)))
+    }
+}
+
 /// A rule in the index, with the kinds of node that its root's operands want.
 type Entry = (RuleId, [u64; 2]);
 

@@ -1,12 +1,15 @@
 //! The combiner's loop: takes a node from the worklist, folds it or applies a rule to it, and queues what that touched.
 
 use std::cmp::Reverse;
+use std::time::Instant;
+
+use smallvec::SmallVec;
 
 use super::history::{History, rules_of};
 use super::queue::Queue;
-use super::{Dag, Order};
+use super::{Dag, Log, Order, Refusal};
 use crate::rewrite::node::{Id, Kind, Lanes, Node, Terms, Ty, constant_lanes};
-use crate::rewrite::rules::{Fact, Match, Purpose, Rule, RuleId, RuleSet, Term, TermKind};
+use crate::rewrite::rules::{Match, Purpose, Rule, RuleId, RuleSet, Term};
 use crate::support::arena::Map;
 
 /// What an operation costs, given the type of its last operand. No rule may make one that has no price.
@@ -20,7 +23,7 @@ pub(crate) struct Combiner<'a> {
     pub price: Price<'a>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Default)]
 pub(crate) struct Report {
     /// How often each rule replaced a node.
     pub fired: Map<RuleId, u64>,
@@ -28,6 +31,18 @@ pub(crate) struct Report {
     pub cycles: Vec<Vec<RuleId>>,
     /// If a budget ran out, the rules that were still at work.
     pub runaway: Option<Vec<RuleId>>,
+    /// One rule of each cycle, and the one that was to be left out.
+    pub set_aside: Vec<RuleId>,
+    pub log: Option<Box<Log>>,
+}
+
+impl Report {
+    fn timed<T>(&mut self, rule: RuleId, work: impl FnOnce() -> T) -> T {
+        let Some(log) = &mut self.log else { return work() };
+        let (start, result) = (Instant::now(), work());
+        *log.times.entry(rule).or_default() += start.elapsed();
+        result
+    }
 }
 
 /// Limits for each node of the graph as it was built, and once more for the function: on the nodes that are live, on
@@ -44,12 +59,23 @@ const MOST_FREED: usize = 24;
 impl Combiner<'_> {
     /// Rewrites until nothing applies. `roots` has a node once for each use of it from outside the graph.
     pub fn run(self, dag: &mut Dag, roots: &[Id]) -> Report {
+        self.run_watched(dag, roots, None, None)
+    }
+
+    pub(super) fn run_watched(
+        self,
+        dag: &mut Dag,
+        roots: &[Id],
+        left_out: Option<RuleId>,
+        log: Option<Box<Log>>,
+    ) -> Report {
         dag.hold(roots);
         let size = dag.len() as u64;
         let limit = |(each, once): (u64, u64)| each * size + once;
-        let (history, banned, matches, report) = Default::default();
+        let (history, matches) = Default::default();
+        let report = Report { set_aside: left_out.into_iter().collect(), log, ..Report::default() };
         let queue = Queue::new(self.order);
-        let mut run = Run { combiner: self, dag, queue, history, banned, matches, report, fuel: limit(WORK) };
+        let mut run = Run { combiner: self, dag, queue, history, matches, report, fuel: limit(WORK) };
         run.queue.extend((0..run.dag.len()).map(Id::from), 0);
         let mut rewrites = 0;
         while let Some((id, reach)) = run.next() {
@@ -72,8 +98,6 @@ struct Run<'a> {
     dag: &'a mut Dag,
     queue: Queue,
     history: History,
-    /// One rule of each cycle so far.
-    banned: Vec<RuleId>,
     matches: Vec<(RuleId, Match)>,
     report: Report,
     fuel: u64,
@@ -110,18 +134,26 @@ impl Run<'_> {
         }
         let first = self.dag.len();
         let new = if let Some(lanes) = self.folded(id) {
-            self.dag.add_lanes(self.dag.node(id).ty, &lanes)
+            let new = self.dag.add_lanes(self.dag.node(id).ty, &lanes);
+            self.report.log.iter_mut().for_each(|log| log.rewrite(self.dag, [id, new], first, None));
+            new
         } else if let Some((rule, found, gain)) = self.best_rewrite(id) {
             if let Some(cycle) = self.history.arrive(self.dag.state()) {
                 // Without its dearest step, the rest of the cycle leads to its cheapest state.
-                self.banned.extend(cycle.iter().min_by_key(|&&(rule, gain)| (gain, Reverse(rule))).map(|step| step.0));
+                let dearest = cycle.iter().min_by_key(|&&(rule, gain)| (gain, Reverse(rule)));
+                self.report.set_aside.extend(dearest.map(|step| step.0));
                 self.report.cycles.push(rules_of(&cycle));
+                self.refuse(rule, &found, Refusal::ClosesCycle);
                 self.queue.extend([id], 0);
                 return false;
             }
             self.history.push((rule, gain));
             *self.report.fired.entry(rule).or_default() += 1;
-            self.build(id, &self.combiner.rules.rules[rule], &found).expect("the result was built once before")
+            let applied = &self.combiner.rules.rules[rule];
+            let new = build(self.dag, id, applied, &found).expect("the result was built once before");
+            let by = Some((rule, gain, &applied.pattern, &found));
+            self.report.log.iter_mut().for_each(|log| log.rewrite(self.dag, [id, new], first, by));
+            new
         } else {
             return false;
         };
@@ -148,47 +180,57 @@ impl Run<'_> {
         let dag = &*self.dag;
         rules.sites(purpose, dag, id, |id, site| {
             let rule = &rules.rules[id];
-            if !rule.explores && !self.banned.contains(&id) {
-                rule.pattern.search_node(dag, site, &mut self.fuel, &mut |found| matches.push((id, found.clone())));
+            if !rule.explores && !self.report.set_aside.contains(&id) {
+                let mut add = |found: &Match| matches.push((id, found.clone()));
+                self.report.timed(id, || rule.pattern.search_node(dag, site, &mut self.fuel, &mut add));
             }
         });
-        let weigh = |(rule, found)| {
+        let mut gains = SmallVec::<[Result<i64, Refusal>; 8]>::new();
+        for (rule, found) in &matches {
             let first = self.dag.len();
-            let gain = self.gain(id, &rules.rules[rule], &found);
+            gains
+                .push(self.report.timed(*rule, || gain(self.dag, self.combiner.price, id, &rules.rules[*rule], found)));
             self.dag.truncate(first);
-            Some((rule, found, gain?))
-        };
-        let best = matches.drain(..).filter_map(weigh).min_by_key(|&(.., gain)| Reverse(gain));
+        }
+        let usable = gains.iter().enumerate().filter_map(|(index, gain)| Some((index, gain.ok()?)));
+        let best = usable.min_by_key(|&(_, gain)| Reverse(gain));
+        for (index, (rule, found)) in matches.iter().enumerate() {
+            let outdone = || best.filter(|best| best.0 != index).map(|best| Refusal::Outdone(matches[best.0].0));
+            gains[index].err().or_else(outdone).into_iter().for_each(|why| self.refuse(*rule, found, why));
+        }
+        let best = best.map(|(index, gain)| (matches[index].0, matches.swap_remove(index).1, gain));
+        matches.clear();
         self.matches = matches;
         best
     }
 
-    fn build(&mut self, old: Id, rule: &Rule, found: &Match) -> Option<Id> {
-        self.dag.without(old, |dag| rule.pattern.instantiate(&rule.result, dag, found))
-    }
-
-    /// Builds a rule's result, and returns what it would save, unless it is not to be used.
-    fn gain(&mut self, old: Id, rule: &Rule, found: &Match) -> Option<i64> {
-        let first = self.dag.len();
-        let new = self.build(old, rule, found)?;
-        let dag = &*self.dag;
-        let made = (first..dag.len()).map(Id::from).filter(|&id| matches!(dag.node(id).kind, Kind::Op(_)));
-        let freed = dag.freed(old, new, MOST_FREED);
-        // What has other users does not go away. This is the one-use check of a rule that does not write its own.
-        let allowance = operations(&rule.result).saturating_sub(operations(&rule.pattern.root));
-        if dag.node(new) == dag.node(old) || made.clone().count() > freed.len() + allowance && !counts_uses(rule) {
-            return None;
-        }
-        let price = |id: Id| {
-            let node = dag.node(id);
-            (self.combiner.price)(node, dag.facts(*node.args.last()?).ty)
-        };
-        Some(freed.into_iter().filter_map(price).sum::<u64>() as i64 - made.map(price).sum::<Option<u64>>()? as i64)
+    fn refuse(&mut self, rule: RuleId, found: &Match, why: Refusal) {
+        let pattern = &self.combiner.rules.rules[rule].pattern;
+        self.report.log.iter_mut().for_each(|log| log.refuse(self.dag, (rule, pattern), found, why));
     }
 }
 
-fn counts_uses(rule: &Rule) -> bool {
-    rule.pattern.guards.iter().flat_map(Term::walk).any(|term| matches!(term.kind, TermKind::Fact(Fact::OneUse, _)))
+fn build(dag: &mut Dag, old: Id, rule: &Rule, found: &Match) -> Option<Id> {
+    dag.without(old, |dag| rule.pattern.instantiate(&rule.result, dag, found))
+}
+
+/// Builds a rule's result, and returns what it would save, or why it is not to be used.
+fn gain(dag: &mut Dag, price: Price<'_>, old: Id, rule: &Rule, found: &Match) -> Result<i64, Refusal> {
+    let first = dag.len();
+    let new = build(dag, old, rule, found).ok_or(Refusal::NoResult)?;
+    if dag.node(new) == dag.node(old) {
+        return Err(Refusal::Unchanged);
+    }
+    let made = (first..dag.len()).map(Id::from).filter(|&id| matches!(dag.node(id).kind, Kind::Op(_)));
+    let freed = dag.freed(old, new, MOST_FREED);
+    // What has other users does not go away. This is the one-use check of a rule that does not write its own.
+    let allowance = operations(&rule.result).saturating_sub(operations(&rule.pattern.root));
+    if made.clone().count() > freed.len() + allowance && !rule.counts_uses() {
+        return Err(Refusal::HasOtherUsers);
+    }
+    let price = |id: Id| price(dag.node(id), dag.facts(*dag.node(id).args.last()?).ty);
+    let added = made.map(price).sum::<Option<u64>>().ok_or(Refusal::Unselectable)?;
+    Ok(freed.into_iter().filter_map(price).sum::<u64>() as i64 - added as i64)
 }
 
 /// How many instructions a term is written as.
