@@ -142,6 +142,10 @@ impl BuilderHooks for Context<'_> {
         self.module.globals[self.function].as_function().is_some_and(|it| self.module.flushes_denormals(it))
     }
 
+    fn layout_of_loads(&self) -> Option<&crate::ir::DataLayout> {
+        Some(&self.target.layout)
+    }
+
     fn describe(&self, value: Value, facts: &mut Facts) {
         if let Some(&Constant::Global(id)) = self.legal.body.as_constant(value) {
             facts.zeros |= u128::from(self.module.globals[id].align.unwrap_or(1) - 1);

@@ -5,7 +5,7 @@ use super::context::Context;
 use super::rebuild::rebuild;
 use crate::driver::Stats;
 use crate::ir::cfg::Cfg;
-use crate::ir::{Body, Constant, Value};
+use crate::ir::{Body, Constant, DataLayout, Value};
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::dataflow::{BuilderHooks, Dataflow, GraphBuilder, Operation};
 use crate::rewrite::node::{Id, Kind, Node, Scalar, Ty};
@@ -37,8 +37,8 @@ impl BuilderHooks for Hooks<'_> {
         self.0.module.flushes_denormals(self.0.function)
     }
 
-    fn wants_loads(&self) -> bool {
-        false
+    fn layout_of_loads(&self) -> Option<&DataLayout> {
+        None
     }
 }
 

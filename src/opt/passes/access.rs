@@ -1,10 +1,10 @@
 //! Folds single loads and stores: those of constants, of nothing, and of values that only change their type.
 
-use super::alias::{Base, base_and_offset};
 use super::editor::Editor;
 use super::initializer;
 use crate::ir::{Constant, Op, Opcode, Type, Value};
 use crate::opt::context::is_plain;
+use crate::rewrite::analysis::alias::{Base, base_and_offset};
 
 pub(super) fn fold(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
     let (module, body) = (editor.context.module, &*editor.body);

@@ -1,8 +1,8 @@
 //! Folds `getelementptr`s, and what compares, subtracts or selects addresses that have one base.
 
-use super::alias::{Offset, as_gep, fits_index};
 use super::editor::Editor;
 use crate::ir::{Constant, ConstantExpr, Flags, Inst, Op, Opcode, Type, Value};
+use crate::rewrite::analysis::alias::{Offset, as_gep, fits_index};
 use crate::rewrite::node::{Scalar, Ty};
 
 pub(super) fn fold(editor: &mut Editor<'_>, value: Value) -> Option<Value> {

@@ -1,8 +1,8 @@
 //! Removes the instructions that nothing with an effect depends on.
 
-use super::alias::underlying;
 use crate::ir::{Body, Opcode, Value};
 use crate::opt::context::Context;
+use crate::rewrite::analysis::alias::underlying;
 use crate::support::arena::Arena;
 
 /// A write to an `alloca` counts only once something else uses the `alloca`. Returns how many instructions are left.

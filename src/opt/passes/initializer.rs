@@ -1,7 +1,7 @@
 //! Reads the contents of constant globals.
 
-use super::alias::size_of;
 use crate::ir::{Constant, DataLayout, GlobalId, GlobalKind, Linkage, Module, Type};
+use crate::rewrite::analysis::alias::size_of;
 use crate::rewrite::node::{Scalar, Ty};
 
 /// What a load of type `wanted` gives, at this offset in a global that neither the program nor the linker can change.

@@ -1,10 +1,10 @@
 //! Folds the calls of intrinsics that are no operations: hints, short fills and copies of constants, and arithmetic that cannot overflow.
 
-use super::alias::{Base, base_and_offset};
 use super::editor::Editor;
 use super::initializer;
 use crate::ir::{Access, CallSite, Constant, Flags, Inst, Op, Opcode, Type, Value};
 use crate::rewrite::analysis::Facts;
+use crate::rewrite::analysis::alias::{Base, base_and_offset};
 use crate::rewrite::node::{Scalar, Ty};
 
 pub(super) fn fold(editor: &mut Editor<'_>, value: Value) -> Option<Value> {

@@ -1,75 +1,24 @@
 //! Removes loads whose value is known, stores that change nothing, and stores that are overwritten unread.
 
-use smallvec::SmallVec;
-
-use super::alias::{Aliases, Location, size_of};
 use super::intrinsics::first_access;
-use crate::ir::cfg::{Cfg, Loops};
+use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Body, Constant, Inst, Op, Opcode, Type, Value};
 use crate::opt::context::{Context, is_plain};
 use crate::opt::metadata;
 use crate::opt::substitution::Substitution;
+use crate::rewrite::analysis::alias::{Aliases, Location, size_of};
+use crate::rewrite::analysis::memory::{Content, Contents, MOST_LOCATIONS, Memory, Writes};
 use crate::rewrite::node::{Scalar, Ty};
-use crate::support::arena::{Arena, Set};
-
-/// How many locations are remembered at a time, and how many writes of a loop are told apart.
-const MOST_LOCATIONS: usize = 48;
-
-/// Memory that holds a value.
-#[derive(Clone, Copy, PartialEq)]
-struct Content {
-    location: Location,
-    value: Value,
-    /// The value is a load from here, whose metadata may make it poison where memory is not.
-    is_loaded: bool,
-}
-
-/// What an instruction or a loop may write.
-#[derive(Clone, Default)]
-struct Writes {
-    locations: SmallVec<[Location; 2]>,
-    all_shared: bool,
-    all_private: bool,
-}
-
-impl Writes {
-    fn add(&mut self, other: &Self) {
-        self.all_shared |= other.all_shared;
-        self.all_private |= other.all_private;
-        for location in &other.locations {
-            if self.locations.len() == MOST_LOCATIONS {
-                *if location.is_private() { &mut self.all_private } else { &mut self.all_shared } = true;
-            } else if !self.locations.contains(location) {
-                self.locations.push(*location);
-            }
-        }
-    }
-
-    fn clobber(&self, contents: &mut Vec<Content>) {
-        contents.retain(|Content { location, .. }| {
-            !if location.is_private() { self.all_private } else { self.all_shared }
-                && !self.locations.iter().any(|written| written.may_overlap(location))
-        });
-    }
-}
+use crate::support::arena::Set;
 
 pub(super) fn forward(context: Context<'_>, body: &mut Body, cfg: &Cfg) {
-    let aliases = Aliases::new(context, body);
+    let aliases = Aliases::new(context.module, body);
     let mut pass = Pass { context, aliases, substitution: Substitution::default(), removed: Set::default() };
-    let in_loops = pass.writes_of_loops(body, cfg);
-    let mut at_end: Arena<Block, Vec<Content>> = Arena::filled(Vec::new(), body.blocks.len());
+    let mut memory = Memory::new(body, cfg, |inst| pass.writes(body, inst));
     for &block in &cfg.order {
-        let (earlier, later): (SmallVec<[Block; 4]>, SmallVec<[Block; 4]>) =
-            cfg.predecessors[block].iter().copied().partition(|&from| cfg.rank(from) < cfg.rank(block));
-        let mut contents = earlier.first().map_or(Vec::new(), |&from| at_end[from].clone());
-        contents.retain(|content| earlier[1..].iter().all(|&from| at_end[from].contains(content)));
-        if later.iter().any(|&from| !cfg.dominates(block, from)) {
-            contents.clear();
-        } else if !later.is_empty() {
-            in_loops[block].clobber(&mut contents);
-        }
+        let mut contents = memory.enter(block);
         pass.block(body, block, &mut contents);
-        at_end[block] = contents;
+        memory.leave(block, contents);
     }
     if !pass.removed.is_empty() {
         body.blocks.values_mut().for_each(|block| block.insts.retain(|value| !pass.removed.contains(value)));
@@ -112,23 +61,7 @@ impl Pass<'_> {
         Some(writes)
     }
 
-    /// For each loop's header, what the loop may write.
-    fn writes_of_loops(&self, body: &Body, cfg: &Cfg) -> Arena<Block, Writes> {
-        let loops = Loops::new(cfg);
-        let mut of_loop = Arena::filled(Writes::default(), body.blocks.len());
-        for &block in cfg.order.iter().rev() {
-            let Some(header) = loops.innermost[block] else { continue };
-            let insts = body.blocks[block].insts.iter().filter_map(|&value| self.writes(body, body.inst(value)));
-            insts.for_each(|writes| of_loop[header].add(&writes));
-            if let Some(outer) = loops.outer[block].filter(|_| header == block) {
-                let inner = of_loop[block].clone();
-                of_loop[outer].add(&inner);
-            }
-        }
-        of_loop
-    }
-
-    fn block(&mut self, body: &mut Body, block: Block, contents: &mut Vec<Content>) {
+    fn block(&mut self, body: &mut Body, block: Block, contents: &mut Contents) {
         // The stores that nothing has had a chance to read.
         let mut unread: Vec<(Location, Value)> = Vec::new();
         for index in 0..body.blocks[block].insts.len() {
@@ -143,20 +76,19 @@ impl Pass<'_> {
                     let location = self.accessed(body, inst.args[0], value);
                     if !self.reuse(body, value, location, contents) {
                         unread.retain(|(written, _)| !written.may_overlap(&location));
-                        contents.push(Content { location, value, is_loaded: true });
+                        contents.load(location, value);
                     }
                 }
                 Opcode::Store(access) if is_plain(access) => {
                     let (stored, location) = (inst.args[0], self.accessed(body, inst.args[1], inst.args[0]));
-                    if contents.iter().any(|content| content.value == stored && is_same(&content.location, &location)) {
+                    if contents.at(location).any(|content| content.value == stored) {
                         self.removed.insert(value);
                         continue;
                     }
                     self.removed
                         .extend(unread.extract_if(.., |(written, _)| location.covers(written)).map(|dead| dead.1));
                     unread.push((location, value));
-                    contents.retain(|content| !content.location.may_overlap(&location));
-                    contents.push(Content { location, value: stored, is_loaded: false });
+                    contents.store(location, stored);
                 }
                 _ => {
                     let effects = self.context.effects(body, inst);
@@ -164,17 +96,16 @@ impl Pass<'_> {
                         unread.clear();
                     }
                     if let Some(writes) = effects.writes.then(|| self.writes(body, inst)).flatten() {
-                        writes.clobber(contents);
+                        contents.clobber(&writes);
                     }
                 }
             }
-            contents.drain(..contents.len().saturating_sub(MOST_LOCATIONS));
             unread.drain(..unread.len().saturating_sub(MOST_LOCATIONS));
         }
     }
 
     /// The store that does what a `memcpy` does whose source is just the bytes of one stored value.
-    fn copy_as_store(&self, body: &Body, inst: &Inst, contents: &[Content]) -> Option<Inst> {
+    fn copy_as_store(&self, body: &Body, inst: &Inst, contents: &Contents) -> Option<Inst> {
         let Opcode::Call(site) = &inst.opcode else { return None };
         let (module, [_, to, from, length, volatile]) =
             (self.context.module, <[Value; 5]>::try_from(&inst.args[..]).ok()?);
@@ -188,16 +119,15 @@ impl Pass<'_> {
         let is_whole = |content: &&Content| {
             let ty = body.ty(content.value);
             !content.is_loaded
-                && is_same(&content.location, &source)
                 && Ty::of(ty).scalar != Scalar::Opaque
                 && u128::from(module.layout.bits(ty)) == 8 * length
         };
-        let store = Inst::new(Opcode::Store(first_access(site)), [contents.iter().rev().find(is_whole)?.value, to]);
+        let store = Inst::new(Opcode::Store(first_access(site)), [contents.at(source).find(is_whole)?.value, to]);
         Some(Inst { metadata: inst.metadata.location(), ..store })
     }
 
     /// Replaces a load by the value that its memory is known to hold. Returns whether there is one.
-    fn reuse(&mut self, body: &mut Body, load: Value, at: Location, contents: &[Content]) -> bool {
+    fn reuse(&mut self, body: &mut Body, load: Value, at: Location, contents: &Contents) -> bool {
         let ty = body.ty(load).clone();
         let converts = |content: &Content| {
             let (from, layout) = (body.ty(content.value), &self.context.module.layout);
@@ -209,10 +139,8 @@ impl Pass<'_> {
                 && layout.bits(from) == layout.bits(&ty)
                 && (!content.is_loaded || keeps_poison_apart() || body.inst(content.value).metadata.has("noundef"))
         };
-        let fits = |content: &&Content| {
-            is_same(&content.location, &at) && (*body.ty(content.value) == ty || converts(content))
-        };
-        let Some(&Content { value: known, is_loaded, .. }) = contents.iter().rev().find(fits) else { return false };
+        let fits = |content: &&Content| *body.ty(content.value) == ty || converts(content);
+        let Some(&Content { value: known, is_loaded, .. }) = contents.at(at).find(fits) else { return false };
         if is_loaded {
             body.inst_mut(known).metadata = metadata::merged(self.context.module, body.inst(known), body.inst(load));
         }
@@ -225,8 +153,4 @@ impl Pass<'_> {
         }
         true
     }
-}
-
-fn is_same(a: &Location, b: &Location) -> bool {
-    a.covers(b) && b.covers(a)
 }

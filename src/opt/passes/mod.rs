@@ -5,7 +5,6 @@
 mod access;
 mod address;
 mod aggregate;
-mod alias;
 mod arms;
 mod common;
 mod conditions;

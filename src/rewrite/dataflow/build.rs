@@ -1,10 +1,11 @@
 //! Splits a body into its e-graph and its skeleton.
 
 use super::Position;
-use super::memory::{State, entry_states};
 use crate::ir::cfg::Cfg;
-use crate::ir::{Access, Args, Block, Body, Constant, Def, Effect, Flags, Inst, Op, Opcode, Value};
+use crate::ir::{Access, Args, Block, Body, Constant, DataLayout, Def, Effect, Flags, Inst, Op, Opcode, Value};
 use crate::rewrite::analysis::Facts;
+use crate::rewrite::analysis::alias::{Base, Location};
+use crate::rewrite::analysis::memory::{Contents, Memory, Writes};
 use crate::rewrite::egraph::Graph;
 use crate::rewrite::node::{Id, Kind, Node, Scalar, Terms, Ty};
 use crate::rewrite::rules::may_trap;
@@ -28,10 +29,8 @@ pub(crate) trait BuilderHooks {
         (op.effect() != Effect::Ordered).then(operation)
     }
 
-    /// Whether plain loads are nodes. Otherwise they stay in the skeleton.
-    fn wants_loads(&self) -> bool {
-        true
-    }
+    /// If plain loads are e-nodes, the layout of what they read. Otherwise they stay in the skeleton.
+    fn layout_of_loads(&self) -> Option<&DataLayout>;
 }
 
 /// An instruction, seen as an operation on values.
@@ -91,10 +90,15 @@ impl<G: GraphBuilder> Dataflow<G> {
             available: Arena::filled(Position::default(), body.values.len()),
             classes: Arena::filled(None, body.values.len()),
         };
-        let mut builder = Builder { body, cfg, hooks, flow, known: Map::default() };
-        let states = entry_states(body, cfg, |inst| may_write(body.inst(inst)));
+        let mut builder = Builder { body, cfg, hooks, flow, divisions: Map::default(), bases: Map::default() };
+        let mut memory =
+            hooks.layout_of_loads().map(|layout| Memory::new(body, cfg, |inst| writes(layout, body, inst)));
         for &block in &cfg.order {
-            builder.block(block, states[block].expect("a reachable block has a state"));
+            let mut contents = memory.as_ref().map(|memory| memory.enter(block)).unwrap_or_default();
+            builder.block(block, &mut contents);
+            if let Some(memory) = &mut memory {
+                memory.leave(block, contents);
+            }
         }
         for &block in &cfg.order {
             for &arg in body.phis(block).flat_map(|phi| &body.inst(phi).args) {
@@ -137,14 +141,20 @@ fn is_plain(access: &Access) -> bool {
     !access.volatile && access.ordering.is_none()
 }
 
-fn may_write(inst: &Inst) -> bool {
+/// What an instruction of a legalized body may write. An access that is not plain orders all others.
+fn writes(layout: &DataLayout, body: &Body, inst: &Inst) -> Option<Writes> {
     use Opcode::*;
-    match &inst.opcode {
+    let is_unknown = match &inst.opcode {
+        Store(access) if is_plain(access) => {
+            let location = Location::of_integer(layout, body, inst.args[1], body.ty(inst.args[0]));
+            return Some(Writes { locations: smallvec::smallvec![location], ..Writes::default() });
+        }
         Op(op) => op.effect() == Effect::Ordered,
         Load(access) => !is_plain(access),
         Store(_) | AtomicRmw(..) | CmpXchg { .. } | Fence(_) | VaArg | Call(_) | MachineCall(_) | Other(_) => true,
         _ => false,
-    }
+    };
+    is_unknown.then(|| Writes { all_shared: true, ..Writes::default() })
 }
 
 struct Builder<'a, G> {
@@ -152,17 +162,18 @@ struct Builder<'a, G> {
     cfg: &'a Cfg,
     hooks: &'a dyn BuilderHooks,
     flow: Dataflow<G>,
-    /// Loads and divisions, without their anchors, and the blocks in which each has already been computed.
-    known: Map<(Node, Option<State>), Copies>,
+    /// Divisions, without their anchors, and the blocks in which each has already been computed.
+    divisions: Map<Node, Vec<(Block, Id)>>,
+    /// For each e-class that addresses start from, the value by which alias analysis knows it.
+    bases: Map<Id, Value>,
 }
 
-type Copies = Vec<(Block, Id)>;
-
-/// How many earlier copies of a load or a division are tried for one that dominates the next.
+/// How many earlier copies of a division are tried for one that dominates the next.
 const RECENT: usize = 8;
 
 impl<G: GraphBuilder> Builder<'_, G> {
-    fn block(&mut self, block: Block, mut state: State) {
+    fn block(&mut self, block: Block, contents: &mut Contents) {
+        let layout = self.hooks.layout_of_loads();
         for &value in &self.body.blocks[block].insts {
             let inst = self.body.inst(value);
             self.flow.available[value] = Position { block, epoch: self.flow.skeleton[block].len() as u32 };
@@ -177,19 +188,18 @@ impl<G: GraphBuilder> Builder<'_, G> {
                 self.flow.classes[value] = Some(self.operation(value, &operation, block));
                 continue;
             }
-            let class = match &inst.opcode {
-                Opcode::Debug(_) => continue,
-                Opcode::Phi => self.phi(value, inst),
-                Opcode::CallResult(_) => self.leaf(value),
-                Opcode::Load(access) if is_typed(&inst.args) && is_plain(access) && self.hooks.wants_loads() => {
-                    let load = Node::op(Op::Load, Flags::empty(), ty, [self.operand(inst.args[0])]);
-                    self.reuse_or_add(load, Some(state), value, block)
+            let class = match (&inst.opcode, layout) {
+                (Opcode::Debug(_), _) => continue,
+                (Opcode::Phi, _) => self.phi(value, inst),
+                (Opcode::CallResult(_), _) => self.leaf(value),
+                (Opcode::Load(access), Some(layout)) if is_typed(&inst.args) && is_plain(access) => {
+                    self.load(layout, value, inst.args[0], contents)
                 }
                 _ => match self.hooks.node(value) {
                     Some(node) => self.flow.graph.add(node),
                     None => {
-                        state = if may_write(inst) { State::After(value) } else { state };
-                        self.keep_in_order(value, inst, block, state);
+                        self.keep_in_order(value, inst, block);
+                        layout.into_iter().for_each(|layout| self.note_writes(layout, inst, contents));
                         continue;
                     }
                 },
@@ -198,7 +208,7 @@ impl<G: GraphBuilder> Builder<'_, G> {
         }
     }
 
-    fn keep_in_order(&mut self, value: Value, inst: &Inst, block: Block, state: State) {
+    fn keep_in_order(&mut self, value: Value, inst: &Inst, block: Block) {
         for &arg in &inst.args {
             self.operand(arg);
         }
@@ -207,10 +217,36 @@ impl<G: GraphBuilder> Builder<'_, G> {
         if *self.body.ty(value) != crate::ir::Type::Void {
             self.flow.classes[value] = Some(self.leaf(value));
         }
-        if matches!(&inst.opcode, Opcode::Store(access) if is_plain(access)) && self.hooks.wants_loads() {
-            let (stored, address) = (self.operand(inst.args[0]), self.operand(inst.args[1]));
-            let load = Node::op(Op::Load, Flags::empty(), self.flow.graph.facts(stored).ty, [address]);
-            self.known.insert((load, Some(state)), vec![(block, stored)]);
+    }
+
+    /// Where an access is. Addresses that start from one e-class get one base.
+    fn location(&mut self, layout: &DataLayout, address: Value, accessed: Value) -> Location {
+        let mut location = Location::of_integer(layout, self.body, address, self.body.ty(accessed));
+        if let Base::Value(base) = &mut location.base {
+            let class = self.operand(*base);
+            *base = *self.bases.entry(class).or_insert(*base);
+        }
+        location
+    }
+
+    fn load(&mut self, layout: &DataLayout, value: Value, address: Value, contents: &mut Contents) -> Id {
+        let (body, ty) = (self.body, self.body.ty(value));
+        let node = Node::op(Op::Load, Flags::empty(), Ty::of(ty), [self.operand(address)]);
+        let location = self.location(layout, address, value);
+        if let Some(known) = contents.at(location).find(|known| body.ty(known.value) == ty) {
+            return self.operand(known.value);
+        }
+        contents.load(location, value);
+        let class = self.flow.graph.add(node.anchored(value));
+        self.describe(value, class);
+        class
+    }
+
+    fn note_writes(&mut self, layout: &DataLayout, inst: &Inst, contents: &mut Contents) {
+        if matches!(&inst.opcode, Opcode::Store(access) if is_plain(access)) {
+            contents.store(self.location(layout, inst.args[1], inst.args[0]), inst.args[0]);
+        } else if let Some(writes) = writes(layout, self.body, inst) {
+            contents.clobber(&writes);
         }
     }
 
@@ -221,7 +257,7 @@ impl<G: GraphBuilder> Builder<'_, G> {
         let graph = &mut self.flow.graph;
         let class = match op.effect() {
             Effect::Traps if may_trap(op, graph.facts(node.args[0]), graph.facts(node.args[1])) => {
-                self.reuse_or_add(node, None, value, block)
+                self.division(node, value, block)
             }
             _ if op == Op::Freeze || operation.is_unique && op.effect() == Effect::Pure => {
                 graph.add(node.anchored(value))
@@ -233,16 +269,13 @@ impl<G: GraphBuilder> Builder<'_, G> {
         facts.only_value().map_or(class, |bits| self.flow.graph.add(Node::constant(facts.ty, bits)))
     }
 
-    fn reuse_or_add(&mut self, node: Node, state: Option<State>, value: Value, block: Block) -> Id {
-        let copies = self.known.entry((node.clone(), state)).or_default();
+    fn division(&mut self, node: Node, value: Value, block: Block) -> Id {
+        let copies = self.divisions.entry(node.clone()).or_default();
         if let Some(&(_, class)) = copies.iter().rev().take(RECENT).find(|(home, _)| self.cfg.dominates(*home, block)) {
             return class;
         }
         let class = self.flow.graph.add(node.anchored(value));
         copies.push((block, class));
-        if state.is_some() {
-            self.describe(value, class);
-        }
         class
     }
 

@@ -2,7 +2,6 @@
 //! beside a skeleton of the instructions that keep their order.
 
 mod build;
-mod memory;
 mod position;
 
 pub(crate) use build::{BuilderHooks, Dataflow, GraphBuilder, Operation};

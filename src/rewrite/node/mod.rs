@@ -5,8 +5,6 @@
 mod fold;
 mod forest;
 mod simplify;
-#[cfg(test)]
-mod tests;
 
 use std::fmt;
 

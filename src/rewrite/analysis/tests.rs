@@ -4,7 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::ir::{DataLayout, Effect, Family, Signature};
+use crate::ir::{DataLayout, Effect, Family, Flags, FloatKind, Op, Signature, Type};
+use crate::rewrite::node::{Folded, Lanes, Scalar, Ty, float_literal, fold, mask, signed};
 use crate::verify::interpret::{Datum, evaluate};
 
 /// An operation on scalars, and some values that each operand can have.
@@ -34,10 +35,14 @@ fn number(scalar: Scalar, (kind, any): (u8, u128)) -> u128 {
 }
 
 fn cases() -> impl Strategy<Value = Case> {
+    cases_of(|_| true)
+}
+
+fn cases_of(is_wanted: fn(&Op) -> bool) -> impl Strategy<Value = Case> {
     let is_scalar = |op: &Op| op.effect() != Effect::Ordered && !matches!(op.signature(), Signature::Free(_));
-    let ops: Vec<Op> = Op::ALL.iter().copied().filter(is_scalar).collect();
+    let ops: Vec<Op> = Op::ALL.iter().copied().filter(is_scalar).filter(is_wanted).collect();
     let width = || prop::sample::select(vec![1u8, 2, 3, 4, 5, 8, 16, 33, 64, 127, 128]);
-    let format = || prop::sample::select(vec![FloatKind::Half, FloatKind::Float, FloatKind::Double]);
+    let format = || prop::sample::select(vec![FloatKind::Half, FloatKind::BFloat, FloatKind::Float, FloatKind::Double]);
     let numbers = prop::collection::vec(prop::collection::vec((0..8u8, any::<u128>()), 1..4), 3);
     let parts = (prop::sample::select(ops), any::<(u32, u32)>(), [(width(), format()), (width(), format())], numbers);
     parts.prop_filter_map("ill typed", |(op, flags, types, numbers)| {
@@ -78,6 +83,27 @@ impl Case {
         };
         choices.into_iter().map(run).collect()
     }
+}
+
+fn is_comparison(op: &Op) -> bool {
+    Relation::of_test(*op, true).is_some()
+}
+
+fn is_on_integers(op: &Op) -> bool {
+    use {Family::Int, Signature::*};
+    matches!(op.signature(), Same(Int, _) | Test(Int) | Convert(Int, Int))
+        || *op == Op::Select
+        || is_comparison(op) && !op.heeds_denormal_mode()
+}
+
+/// The interpreter's result, unless that is poison or undefined.
+fn run(op: Op, operands: &[Ty], args: &[u128], ty: Ty) -> Option<u128> {
+    let types: Vec<Type> = operands.iter().map(|operand| operand.to_type()).collect();
+    let args: Vec<_> = types.iter().zip(args.iter().map(|&bits| Datum::Bits(bits))).collect();
+    let Ok(Datum::Bits(bits)) = evaluate(&DataLayout::default(), op, Flags::empty(), &args, &ty.to_type()) else {
+        return None;
+    };
+    Some(bits)
 }
 
 fn facts_of(ty: Ty, values: &[u128]) -> Facts {
@@ -121,6 +147,62 @@ proptest! {
                 Folded::Poison => prop_assert_eq!(result, Some(Datum::Poison), "of {:?}", args),
                 Folded::Unknown => {}
             }
+        }
+    }
+
+    #[test]
+    fn what_a_comparison_implies_holds(case in cases_of(is_comparison), second in any::<prop::sample::Index>()) {
+        let (ty, bit) = (case.operands[0].0, case.ty);
+        let family: Vec<Op> = Op::ALL.iter().copied().filter(|op| is_comparison(op) && op.heeds_denormal_mode() == case.op.heeds_denormal_mode()).collect();
+        // Equal operands would otherwise be rare.
+        let [left, right] = [&case.operands[0].1[..], &[&case.operands[1].1[..], &case.operands[0].1[..1]].concat()];
+        for (&a, &b) in left.iter().flat_map(|a| right.iter().map(move |b| (a, b))) {
+            let outcome = |op, args: [u128; 2]| run(op, &[ty, ty], &args, bit) == Some(1);
+            let of = |op| Relation::of_test(op, outcome(op, [a, b])).unwrap();
+            let relation = of(case.op).and(of(*second.get(&family)));
+            for (relation, args, [own, other]) in [(relation, [a, b], [left, right]), (relation.mirrored(), [b, a], [right, left])] {
+                for &op in &family {
+                    prop_assert!(relation.decide(op).is_none_or(|said| said == outcome(op, args)), "{:?} of {:?}", op, args);
+                }
+                let mut facts = facts_of(ty, own);
+                facts.learn_relation(relation, &facts_of(ty, other));
+                holds(&facts, args[0])?;
+            }
+        }
+    }
+
+    #[test]
+    fn what_a_result_implies_holds_of_the_operands(case in cases_of(is_on_integers), kept in any::<u32>()) {
+        let operands: Vec<Facts> = case.operands.iter().map(|(ty, values)| facts_of(*ty, values)).collect();
+        let runs = case.runs().into_iter().enumerate().filter(|(index, _)| kept >> index & 1 == 1);
+        let runs: Vec<_> = runs.filter_map(|(_, (args, result))| if let Some(Datum::Bits(bits)) = result { Some((args, bits)) } else { None }).collect();
+        let result = facts_of(case.ty, &runs.iter().map(|run| run.1).collect::<Vec<_>>());
+        for index in 0..if case.op.commutes() { 2 } else { 1 } {
+            let mut facts = operands[index];
+            facts.learn_from_result(case.op, case.flags, &result, &operands[(1 - index).min(operands.len() - 1)]);
+            for (args, bits) in &runs {
+                holds(&facts, args[index])?;
+                prop_assert!(!result.rules_out(&Facts::of_constant(case.ty, *bits)));
+            }
+        }
+    }
+
+    #[test]
+    fn bits_that_are_not_demanded_make_no_difference(
+        case in cases_of(is_on_integers),
+        (wanted, noise, constants) in ((0..8u8, any::<u128>()), any::<[u128; 3]>(), any::<[bool; 3]>()),
+    ) {
+        let (types, wanted): (Vec<Ty>, _) = (case.operands.iter().map(|it| it.0).collect(), number(case.ty.scalar, wanted));
+        let lanes = |index: usize| Some(case.operands.get(index).filter(|_| constants[index])?.1.iter().map(|&bits| Some(bits)).collect::<Lanes>());
+        for (args, _) in case.runs() {
+            let Some(before) = run(case.op, &types, &args, case.ty) else { continue };
+            let changed = args.iter().zip(&types).enumerate().map(|(index, (&arg, ty))| {
+                let idle = !demanded_bits(case.op, index, ty.bits(), wanted, lanes) & mask(ty.bits());
+                if constants[index] { arg } else { arg ^ noise[index] & idle }
+            });
+            let changed: Vec<u128> = changed.collect();
+            let after = run(case.op, &types, &changed, case.ty).map(|bits| bits & wanted);
+            prop_assert_eq!(after, Some(before & wanted), "{:?} and {:?}", args, changed);
         }
     }
 

@@ -1,9 +1,8 @@
-//! Tells where a pointer points, and whether two accesses can overlap.
+//! Alias analysis: tells where a pointer points, and whether two accesses can overlap.
 
 use smallvec::SmallVec;
 
-use crate::ir::{Body, Constant, DataLayout, Def, Flags, GlobalId, GlobalKind, Opcode, Type, Value};
-use crate::opt::context::Context;
+use crate::ir::{Body, Constant, DataLayout, Def, Flags, GlobalId, GlobalKind, Module, Op, Opcode, Type, Value};
 use crate::rewrite::node::signed;
 use crate::support::arena::Set;
 
@@ -12,7 +11,7 @@ const MOST_STEPS: usize = 12;
 
 /// What a `getelementptr` adds to its pointer: a number of bytes, and indices with the bytes that each step takes.
 #[derive(Default)]
-pub(super) struct Offset {
+pub(crate) struct Offset {
     pub bytes: i64,
     pub scaled: SmallVec<[(Value, i64); 2]>,
 }
@@ -31,7 +30,7 @@ fn is_scalable(ty: &Type) -> bool {
 }
 
 /// The bytes that an access of this type covers, if that is fixed.
-pub(super) fn size_of(layout: &DataLayout, ty: &Type) -> Option<u64> {
+pub(crate) fn size_of(layout: &DataLayout, ty: &Type) -> Option<u64> {
     (!is_scalable(ty)).then(|| layout.store_size(ty))
 }
 
@@ -64,7 +63,7 @@ fn offset_of(
     fits_index(layout, space, offset.bytes).then_some(offset)
 }
 
-pub(super) fn fits_index(layout: &DataLayout, space: u32, bytes: i64) -> bool {
+pub(crate) fn fits_index(layout: &DataLayout, space: u32, bytes: i64) -> bool {
     let bits = layout.index_bits(space);
     (1..=64).contains(&bits) && signed(bytes as u128, bits) == bytes.into()
 }
@@ -77,7 +76,7 @@ fn index_number(ty: &Type, constant: &Constant) -> Option<i128> {
 }
 
 /// The pointer, offset and flags of a `getelementptr` instruction on scalars.
-pub(super) fn as_gep(layout: &DataLayout, body: &Body, value: Value) -> Option<(Value, Offset, Flags)> {
+pub(crate) fn as_gep(layout: &DataLayout, body: &Body, value: Value) -> Option<(Value, Offset, Flags)> {
     let inst = body.as_inst(value)?;
     let (Opcode::Gep(source), &Type::Ptr(space)) = (&inst.opcode, body.ty(value)) else { return None };
     let index = |&index: &Value| {
@@ -87,7 +86,7 @@ pub(super) fn as_gep(layout: &DataLayout, body: &Body, value: Value) -> Option<(
 }
 
 /// The global that a constant points into, and where.
-pub(super) fn global_and_offset(layout: &DataLayout, mut constant: &Constant) -> Option<(GlobalId, i64)> {
+pub(crate) fn global_and_offset(layout: &DataLayout, mut constant: &Constant) -> Option<(GlobalId, i64)> {
     let mut bytes = 0i64;
     loop {
         let expr = match constant {
@@ -103,7 +102,7 @@ pub(super) fn global_and_offset(layout: &DataLayout, mut constant: &Constant) ->
 }
 
 /// The pointer that `pointer` is an offset from, as far as `MOST_STEPS` reach.
-pub(super) fn underlying(body: &Body, pointer: Value) -> Value {
+pub(crate) fn underlying(body: &Body, pointer: Value) -> Value {
     let step = |&pointer: &Value| {
         body.as_inst(pointer).filter(|inst| matches!(inst.opcode, Opcode::Gep(_))).map(|inst| inst.args[0])
     };
@@ -111,7 +110,7 @@ pub(super) fn underlying(body: &Body, pointer: Value) -> Value {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Base {
+pub(crate) enum Base {
     Global(GlobalId),
     Value(Value),
 }
@@ -128,7 +127,7 @@ enum Object {
 
 /// Some bytes at a fixed distance from a pointer.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Location {
+pub(crate) struct Location {
     pub base: Base,
     pub offset: i64,
     /// `None` is anywhere in the object.
@@ -137,6 +136,16 @@ pub(super) struct Location {
 }
 
 impl Location {
+    /// Of an access in a legalized body. Addresses are integers there, so nothing is known of objects.
+    pub fn of_integer(layout: &DataLayout, body: &Body, address: Value, ty: &Type) -> Self {
+        let (base, offset) = base_and_offset(layout, body, address);
+        Self { base, offset, size: size_of(layout, ty), object: Object::Unknown }
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.covers(other) && other.covers(self)
+    }
+
     pub fn is_private(&self) -> bool {
         matches!(self.object, Object::Private(_))
     }
@@ -160,35 +169,44 @@ impl Location {
     }
 }
 
+/// The address that this one is a constant away from, by a `getelementptr` or, in a legalized body, by a sum.
+fn constant_step(layout: &DataLayout, body: &Body, address: Value) -> Option<(Value, i64)> {
+    let inst = body.as_inst(address)?;
+    if inst.opcode == Opcode::Op(Op::Add) {
+        let offset = index_number(body.ty(address), body.as_constant(inst.args[1])?)?;
+        return Some((inst.args[0], offset.try_into().ok()?));
+    }
+    let (inner, offset, _) = as_gep(layout, body, address)?;
+    offset.scaled.is_empty().then_some((inner, offset.bytes))
+}
+
 /// The pointer without its constant offsets, and their sum.
-pub(super) fn base_and_offset(layout: &DataLayout, body: &Body, mut pointer: Value) -> (Base, i64) {
+pub(crate) fn base_and_offset(layout: &DataLayout, body: &Body, mut pointer: Value) -> (Base, i64) {
     let mut bytes = 0i64;
     let space = if let Type::Ptr(space) = body.ty(pointer) { *space } else { 0 };
     let sum = |a: i64, b| a.checked_add(b).filter(|&sum| fits_index(layout, space, sum.saturating_mul(4)));
     for _ in 0..MOST_STEPS {
-        let Some((inner, offset, _)) = as_gep(layout, body, pointer).filter(|gep| gep.1.scaled.is_empty()) else {
-            break;
-        };
-        let Some(total) = sum(bytes, offset.bytes) else { break };
+        let Some((inner, offset)) = constant_step(layout, body, pointer) else { break };
+        let Some(total) = sum(bytes, offset) else { break };
         (pointer, bytes) = (inner, total);
     }
     let global = body.as_constant(pointer).and_then(|constant| global_and_offset(layout, constant));
     global.and_then(|(id, more)| Some((Base::Global(id), sum(bytes, more)?))).unwrap_or((Base::Value(pointer), bytes))
 }
 
-pub(super) struct Aliases<'a> {
-    context: Context<'a>,
+pub(crate) struct Aliases<'a> {
+    module: &'a Module,
     escaped: Set<Value>,
 }
 
 impl<'a> Aliases<'a> {
-    pub fn new(context: Context<'a>, body: &Body) -> Self {
+    pub fn new(module: &'a Module, body: &Body) -> Self {
         let is_slot = |value| body.as_inst(value).is_some_and(|inst| matches!(inst.opcode, Opcode::Alloca { .. }));
         let values = || body.blocks.values().flat_map(|block| block.insts.iter().copied());
         let mut escaped = Set::default();
         for value in values().take(if values().any(is_slot) { usize::MAX } else { 0 }) {
             let inst = body.inst(value);
-            let leaked = match (&inst.opcode, context.module.intrinsic(body, inst)) {
+            let leaked = match (&inst.opcode, module.intrinsic(body, inst)) {
                 (Opcode::Gep(_), _) if is_slot(underlying(body, value)) && matches!(body.ty(value), Type::Ptr(_)) => {
                     &[]
                 }
@@ -199,11 +217,11 @@ impl<'a> Aliases<'a> {
             };
             escaped.extend(leaked.iter().map(|&arg| underlying(body, arg)).filter(|&object| is_slot(object)));
         }
-        Self { context, escaped }
+        Self { module, escaped }
     }
 
     pub fn location(&self, body: &Body, pointer: Value, size: Option<u64>) -> Location {
-        let module = self.context.module;
+        let module = self.module;
         let (base, offset) = base_and_offset(&module.layout, body, pointer);
         let root = underlying(body, pointer);
         let object = match &body.values[root].def {
