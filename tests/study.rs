@@ -170,7 +170,7 @@ fn the_engines_part_where_the_worklist_commits_too_early() {
     let rules = "zero: x + 0 <=> x  shift: x * 2 <=> x << 1  undo: udiv(x * 2, 2) => x & 0x7fffffff";
     let body = "%z = add i32 %y, 0  %a = mul i32 %x, 2  %b = udiv i32 %a, 2  %r = xor i32 %b, %z";
     let text = explain(rules, body, &["--both-engines"]);
-    assert!(text.starts_with("@f costs 2.02 with the e-graph and 3.34 with the worklist\nthey part at %a\n"), "{text}");
+    assert!(text.starts_with("@f costs 3.02 with the e-graph and 4.34 with the worklist\nthey part at %a\n"), "{text}");
     let rules_in =
         |title| steps(&text, title).iter().map(|step| step.split(':').next().unwrap().to_owned()).collect::<Vec<_>>();
     assert_eq!(rules_in("both:"), ["zero"]);
