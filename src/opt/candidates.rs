@@ -1,4 +1,4 @@
-//! States the choice among a function's forms as an extraction problem, and reads the solution.
+//! States the ways to compute a function as an extraction problem, and reads the solution.
 
 use super::cost::{cost_under, is_spelled};
 use crate::driver::observer::CandidateView;
@@ -14,7 +14,7 @@ use crate::support::arena::{Arena, Key, Set};
 #[derive(Clone, Copy)]
 pub(super) enum Candidate<'a> {
     Node(&'a Node),
-    /// As this class, which refines it.
+    /// As this e-class, which refines it.
     Finer(Id),
 }
 
@@ -22,7 +22,7 @@ pub(super) enum Candidate<'a> {
 pub(super) struct Selected<'a>(Vec<Option<Candidate<'a>>>);
 
 impl<'a> Selected<'a> {
-    /// For a graph that has one node in each class, and so leaves nothing to choose.
+    /// For a graph that has one e-node in each e-class, and so leaves nothing to choose.
     pub fn only_members(body: &Body, cfg: &Cfg, flow: &'a Dataflow) -> Self {
         let uses = flow.use_counts(body, cfg);
         Self(
@@ -32,7 +32,7 @@ impl<'a> Selected<'a> {
         )
     }
 
-    /// The class that stands for `class` in the end, and its node.
+    /// The e-class that stands for `class` in the end, and its e-node.
     pub fn get(&self, graph: &impl Terms, mut class: Id) -> Option<(Id, &'a Node)> {
         loop {
             class = graph.find(class);
@@ -49,7 +49,7 @@ const NEW_NODE: f64 = 0.0025;
 const NO_FLAGS: f64 = NEW_NODE / 4.0;
 const LEAF: f64 = NEW_NODE / 8.0;
 
-/// A node in the one spelling by which `written` knows it.
+/// An e-node in the one spelling by which `written` knows it.
 pub(super) fn spelled(graph: &impl Terms, node: &Node) -> Node {
     Node { anchor: None, ..node.canonical(graph) }
 }
@@ -58,12 +58,12 @@ pub(super) fn spelled(graph: &impl Terms, node: &Node) -> Node {
 pub(super) struct Candidates<'a> {
     problem: Problem,
     needs: Needs,
-    /// What each of the problem's choices stands for.
+    /// In the order in which the problem has them.
     of_need: Arena<Need, Vec<Candidate<'a>>>,
 }
 
 impl<'a> Candidates<'a> {
-    /// `written` has the nodes that the function's instructions are.
+    /// `written` has the e-nodes that the function's instructions are.
     pub fn new(body: &Body, cfg: &Cfg, flow: &'a Dataflow, written: &Set<Node>, model: Option<&dyn CostModel>) -> Self {
         let graph = &flow.graph;
         let mut needs = Needs { of_class: vec![None; graph.ids()], classes: Vec::new() };
@@ -137,7 +137,7 @@ impl Needs {
     }
 }
 
-/// The members and refinements that LLVM can spell, and that are ready wherever the class is.
+/// The members and refinements that LLVM can spell, and that are ready wherever the e-class is.
 fn candidates<'a>(body: &Body, cfg: &Cfg, flow: &'a Dataflow, earliest: &Earliest, class: Id) -> Vec<Candidate<'a>> {
     let graph = &flow.graph;
     let is_constant = |node: &&Node| match node.kind {

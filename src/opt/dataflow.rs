@@ -62,7 +62,7 @@ pub(super) fn write_back(
     })
 }
 
-/// The node of each instruction that the graph computes.
+/// The e-node of each instruction that the graph computes.
 pub(super) fn floating_nodes(context: Context<'_>, body: &Body, flow: &Dataflow) -> Map<Value, Node> {
     let mut floating = Map::default();
     for (block, data) in body.blocks.iter() {

@@ -1,7 +1,8 @@
-//! Writes the extracted nodes back as instructions.
+//! Writes the extracted e-nodes back as instructions.
 //!
-//! A class is computed where an instruction of it stood, unless a dominating place already has it. So nothing moves
-//! onto a path that did not have it, and an instruction whose node was chosen stays, with all that is attached to it.
+//! An e-class is computed where an instruction of it stood, unless a dominating place already has it. So nothing moves
+//! onto a path that did not have it, and an instruction whose e-node was selected stays, with all that is attached to
+//! it.
 
 use super::candidates::{Selected, spelled};
 use super::context::constant_of;
@@ -12,7 +13,7 @@ use crate::rewrite::dataflow::Dataflow;
 use crate::rewrite::node::{Id, Kind, Node, Terms};
 use crate::support::arena::{Arena, Map};
 
-/// `floating` has the node of each instruction that is not in the skeleton.
+/// `floating` has the e-node of each instruction that is not in the skeleton.
 pub(super) fn rebuild(
     body: &mut Body,
     cfg: &Cfg,
@@ -57,7 +58,7 @@ struct Rebuilder<'a> {
     loops: Loops,
     flow: &'a Dataflow,
     selected: &'a Selected<'a>,
-    /// Where each class was last computed. Blocks come in dominator order, so an earlier place is of no more use.
+    /// Where each e-class was last computed. Blocks come in dominator order, so an earlier place is of no more use.
     computed: Vec<Option<(Value, Block)>>,
     /// The instructions of the current block so far.
     written: Vec<Value>,
@@ -94,7 +95,7 @@ impl<'a> Rebuilder<'a> {
         Some(new)
     }
 
-    /// The value of a selected class and the block that defines it, if it takes no new instruction in `block`.
+    /// The value of a selected e-class and the block that defines it, if it takes no new instruction in `block`.
     fn available(&mut self, class: Id, node: &Node, block: Block) -> Option<(Value, Block)> {
         let graph = &self.flow.graph;
         let lanes: Vec<_> = match node.kind {
@@ -108,7 +109,7 @@ impl<'a> Rebuilder<'a> {
         Some((constant_of(self.body, &node.ty.to_type(), &lanes), self.body.entry()))
     }
 
-    /// Writes new instructions for a selected class, after those for the operands that are not yet there.
+    /// Writes new instructions for a selected e-class, after those for the operands that are not yet there.
     fn compute(&mut self, root: Id, block: Block, metadata: Attachments) -> Value {
         let mut pending = vec![root];
         loop {
@@ -153,7 +154,7 @@ impl<'a> Rebuilder<'a> {
     }
 }
 
-/// The instruction for an operation's node, with a constant on the right where it can be, as LLVM has it.
+/// The instruction for an operation's e-node, with a constant on the right where it can be, as LLVM has it.
 pub(crate) fn instruction(body: &Body, node: &Node, mut args: Args) -> Inst {
     let Kind::Op(mut op) = node.kind else { unreachable!("only operations are instructions") };
     let is_constant = |index: usize| args.get(index).is_some_and(|&arg| body.as_constant(arg).is_some());

@@ -1,4 +1,4 @@
-//! The e-graph engine: saturates a body, extracts the cheapest form of it, and writes that back.
+//! The e-graph engine: runs equality saturation on a body, extracts the cheapest form of it, and writes that back.
 
 use super::Job;
 use super::candidates::Candidates;

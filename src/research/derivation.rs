@@ -1,6 +1,6 @@
 //! Finds the steps of a saturation that lead from the input to what was extracted.
 //!
-//! Each [`Id`] was made for one node, so it names a term. A step is an edge from the term that it matched to its
+//! Each [`Id`] was made for one e-node, so it names a term. A step is an edge from the term that it matched to its
 //! result, and holds because of earlier paths, from that term's operands to what the pattern found in them. The
 //! derivation is the shortest paths from the input's terms to the extracted ones, with all that those rest on.
 
@@ -30,10 +30,10 @@ type Trail = Map<Id, (Id, Option<usize>)>;
 pub(super) struct History<'a> {
     graph: &'a Graph,
     pub log: &'a Log,
-    /// The terms of each class, and those of each canonical node, the oldest first.
+    /// The terms of each e-class, and those of each canonical e-node, the oldest first.
     members: Map<Id, Vec<Id>>,
     twins: Map<Node, Vec<Id>>,
-    /// A node that a rule makes names a class as its operand. These are the terms that it stands on.
+    /// An e-node that a rule makes names an e-class as its operand. These are the terms that it stands on.
     operands: Vec<SmallVec<[Id; 4]>>,
     /// For each step that changed the graph.
     pub links: Map<usize, Link>,
@@ -156,7 +156,7 @@ impl<'a> History<'a> {
         let (steps, seen, reached, pending) = Default::default();
         let mut search = Search { history: self, kept: &kept, steps, seen, reached, pending };
         search.run(roots);
-        // A class that is needed in two forms may be refined for only one of them.
+        // An e-class that is needed in two forms may be refined for only one of them.
         for &term in &kept {
             let step = self.log.steps.partition_point(|step| step.added.end <= usize::from(term));
             let made_it = self.links.contains_key(&step) && self.log.steps[step].added.contains(&usize::from(term));
@@ -171,7 +171,7 @@ impl<'a> History<'a> {
 
 struct Search<'a> {
     history: &'a History<'a>,
-    /// The oldest term of each node that was extracted.
+    /// The oldest term of each e-node that was extracted.
     kept: &'a BTreeSet<Id>,
     steps: BTreeSet<usize>,
     /// The tasks so far, and those of the kept terms that a path has ended in.

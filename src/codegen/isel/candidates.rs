@@ -1,4 +1,4 @@
-//! States selection as an extraction problem: a need for each class in each form, and a choice for each tile.
+//! States selection as an extraction problem: a need for each e-class in each form, and a candidate for each tile.
 
 use smallvec::SmallVec;
 
@@ -35,11 +35,11 @@ enum Scope {
     Copies(Block),
 }
 
-/// What a choice stands for.
+/// What a candidate stands for.
 #[expect(clippy::large_enum_variant, reason = "nearly all candidates are tiles")]
 pub(super) enum Candidate {
     Tile(InstructionId, Tile, Pin),
-    /// The choice's one operand, as it is.
+    /// The candidate's one operand, as it is.
     Same,
     /// A value that the skeleton defines.
     Leaf(Value),
@@ -53,7 +53,7 @@ pub(super) enum Subject {
 
 pub(super) struct NeedInfo {
     pub subject: Subject,
-    /// One for each of the need's choices.
+    /// One for each of the need's candidates.
     pub candidates: Vec<Candidate>,
     /// The provisional placement, which weighs its cost.
     pub home: Block,
@@ -258,14 +258,14 @@ impl<'a> Builder<'a> {
         PRESSURE_COST * if is_offset { 3.0 } else { f32::from(is_far) }
     }
 
-    /// What a class is a constant away from.
+    /// What an e-class is a constant away from.
     fn offset_base(&self, class: Id) -> Option<Id> {
         let graph = &self.flow.graph;
         let mut sums = graph.nodes(class).iter().filter(|node| node.kind == Kind::Op(Op::Add));
         sums.find(|sum| graph.facts(sum.args[1]).constant().is_some()).map(|sum| sum.args[0])
     }
 
-    /// Whether a class is a number or an address that is settled before the program runs.
+    /// Whether an e-class is a number or an address that is settled before the program runs.
     fn is_literal(&self, class: Id) -> bool {
         let is_settled = |class| {
             self.flow.graph.nodes(class).iter().any(|node| matches!(node.kind, Kind::Constant(_) | Kind::Address(_)))
@@ -282,12 +282,12 @@ impl<'a> Builder<'a> {
         self.found.needs[need].candidates.push(candidate);
     }
 
-    /// The need for a class, which a user in `block` has. A class that rules made takes after its first user.
+    /// The need for an e-class, which a user in `block` has. An e-class that rules made takes after its first user.
     fn need(&mut self, wanted: Wanted, block: Block, readers: Readers) -> Need {
         self.scoped_need(wanted, Scope::Block(block), block, readers)
     }
 
-    /// `scope` holds if the class is glue or a constant.
+    /// `scope` holds if the e-class is glue or a constant.
     fn scoped_need(&mut self, wanted @ (class, form): Wanted, scope: Scope, block: Block, readers: Readers) -> Need {
         let (context, usage) = (self.context, &self.usage[usize::from(class)]);
         let is_local = context.target.glue_of(form).is_some() || self.is_literal(class);
@@ -319,7 +319,7 @@ impl<'a> Builder<'a> {
         target.banks[target.bank_for(self.flow.graph.facts(class).ty.scalar).unwrap_or_default()].form
     }
 
-    /// Where a class is needed both plain and in a form that promises more, one register can serve both.
+    /// Where an e-class is needed both plain and in a form that promises more, one register can serve both.
     fn share_between_forms(&mut self) {
         let target = self.context.target;
         for special in self.found.needs.keys() {

@@ -11,7 +11,7 @@ use crate::rewrite::rules::{Match, Site};
 use crate::support::arena::Map;
 use crate::target::{AddressRole, Entry, FormId, InstructionId, OperandId, Role, Target};
 
-/// A class in a form.
+/// An e-class in a form.
 pub(super) type Wanted = (Id, FormId);
 
 #[derive(Clone, Debug, Default)]
@@ -23,7 +23,7 @@ pub(super) struct Tile {
     pub bytes: u32,
     /// [`HELD_CONSTANT_BYTES`] for each constant that it takes in a register.
     pub held_bytes: u32,
-    /// The nodes that it covers, if the tiler keeps them.
+    /// The e-nodes that it covers, if the tiler keeps them.
     pub nodes: Vec<Node>,
 }
 
@@ -63,7 +63,7 @@ const SPARE_FUEL: u64 = 8;
 pub(super) struct Tiler<'a, G> {
     graph: &'a G,
     target: &'a Target,
-    /// The ways in which a class is an operand, as a range of `partials`. Each starts with its `Arg::Nested`.
+    /// The ways in which an e-class is an operand, as a range of `partials`. Each starts with its `Arg::Nested`.
     known: Map<(Id, OperandId), Range<usize>>,
     partials: Vec<Tile>,
     keeps_nodes: bool,
@@ -85,7 +85,7 @@ impl<'a, G: Terms> Tiler<'a, G> {
         }
     }
 
-    /// Adds the tiles that give a class in a form.
+    /// Adds the tiles that give an e-class in a form.
     pub fn class(&mut self, (class, form): Wanted, tiles: &mut Vec<(InstructionId, Tile)>) {
         let (graph, target) = (self.graph, self.target);
         let gives_form =

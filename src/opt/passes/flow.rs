@@ -1,4 +1,4 @@
-//! Simplifies branches, and removes the blocks that no path reaches.
+//! Simplifies branches, and removes the basic blocks that no path reaches.
 
 use super::editor::Editor;
 use crate::ir::{Block, Body, Constant, Inst, Op, Opcode, Value};

@@ -1,6 +1,6 @@
 //! Writes a saturated e-graph for other tools: Graphviz's DOT, and the JSON of egraph-serialize.
 //!
-//! In both, a refinement is one more member of the class that it refines, with the finer class as its operand.
+//! In both, a refinement is one more member of the e-class that it refines, with the finer e-class as its operand.
 
 use std::fmt::Write;
 

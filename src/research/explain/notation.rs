@@ -1,4 +1,4 @@
-//! How terms and classes are written in an explanation: by the input's names, and else as the rule language has them.
+//! How terms and e-classes are written in an explanation: by the input's names, and else as the rule language has them.
 
 use crate::ir::{Body, Constant, Module, Value};
 use crate::research::derivation::History;
@@ -9,7 +9,7 @@ use crate::rewrite::rules::{Binding, Match, Pattern, RuleSet};
 use crate::rewrite::worklist::{Rewrite, Snapshot};
 use crate::support::arena::{Arena, Key, Map};
 
-/// Deeper parts of a term are written as their classes.
+/// Deeper parts of a term are written as their e-classes.
 const DEPTH: usize = 4;
 
 pub(super) struct Notation<'a> {
@@ -71,7 +71,7 @@ impl<'a> Notation<'a> {
         format!("{name} {change}{}{remark}", if remark.is_empty() { "" } else { "  ; " })
     }
 
-    /// A node without its operands.
+    /// An e-node without its operands.
     pub fn head(&self, node: &Node) -> String {
         match node.kind {
             Kind::Op(op) => {
@@ -116,7 +116,7 @@ impl<'a> Notation<'a> {
         }
     }
 
-    /// A member of a class, with its operands' classes.
+    /// A member of an e-class, with its operands' e-classes.
     pub fn node(&self, node: &Node) -> String {
         match node.args[..] {
             [] => self.head(node),

@@ -13,7 +13,7 @@ use crate::support::arena::{Arena, Map};
 
 /// The builder's hooks: what its caller knows about values that the graph does not compute.
 pub(crate) trait BuilderHooks {
-    /// The node for a constant, an `alloca` or the like that is more than a leaf, and needs no place in the skeleton.
+    /// The e-node for a constant, an `alloca` or the like that is more than a leaf, and needs no place in the skeleton.
     fn node(&self, value: Value) -> Option<Node>;
     /// Adds to the facts of a leaf or a load.
     fn describe(&self, value: Value, facts: &mut Facts);
@@ -45,7 +45,7 @@ pub(crate) struct Operation {
 /// A graph that a function's pure part can be built in. Each engine has its own.
 pub(crate) trait GraphBuilder: Terms {
     fn new(flushes_denormals: bool) -> Self;
-    /// Records what is known of a class from outside the graph. It has to come before the class gets users.
+    /// Records what is known of an e-class from outside the graph. It has to come before the e-class gets users.
     fn assume(&mut self, class: Id, facts: &Facts);
     /// Lets `finer` stand for `class`. Returns whether that is news.
     fn refine(&mut self, class: Id, finer: Id) -> bool;
@@ -66,7 +66,7 @@ impl Dataflow {
         Self::build(body, cfg, hooks)
     }
 
-    /// How often each class is a root, or an operand of the oldest member of a class that is used.
+    /// How often each e-class is a root, or an operand of the oldest member of an e-class that is used.
     pub fn use_counts(&self, body: &Body, cfg: &Cfg) -> Vec<u32> {
         let graph = &self.graph;
         let mut oldest = vec![Id::default(); graph.ids()];
@@ -108,17 +108,17 @@ impl<G: GraphBuilder> Dataflow<G> {
         builder.flow
     }
 
-    /// The class that stands for a value, unless the value is void or nothing reachable mentions it.
+    /// The e-class that stands for a value, unless the value is void or nothing reachable mentions it.
     pub fn class(&self, value: Value) -> Option<Id> {
         self.classes[value].map(|class| self.graph.find(class))
     }
 
-    /// A value's class by the name that it had when the graph was built, which is that of the value's own node.
+    /// A value's e-class by the name that it had when the graph was built, which is that of the value's own e-node.
     pub fn built(&self, value: Value) -> Option<Id> {
         self.classes[value]
     }
 
-    /// The classes that the skeleton and the phis use, once for each use.
+    /// The e-classes that the skeleton and the phis use, once for each use.
     pub fn roots(&self, body: &Body, cfg: &Cfg) -> Vec<Id> {
         self.used_values(body, cfg).filter_map(|value| self.class(value)).collect()
     }
@@ -129,7 +129,7 @@ impl<G: GraphBuilder> Dataflow<G> {
         users.flat_map(|user| body.inst(user).args.iter().copied())
     }
 
-    /// The same function over another graph, to which `copy` adds each value's class.
+    /// The same function over another graph, to which `copy` adds each value's e-class.
     pub fn translated<H: GraphBuilder>(mut self, mut copy: impl FnMut(&mut G, &mut H, Id) -> Id) -> Dataflow<H> {
         let mut graph = H::new(self.graph.flushes_denormals());
         self.classes.values_mut().flatten().for_each(|class| *class = copy(&mut self.graph, &mut graph, *class));
@@ -287,7 +287,7 @@ impl<G: GraphBuilder> Builder<'_, G> {
             if self.body.as_constant(arg) == Some(&Constant::Undef) {
                 return class;
             }
-            // What comes round a loop has no class yet.
+            // What comes round a loop has no e-class yet.
             let Some(arg) = self.operand_if_built(arg) else { return class };
             let facts = *self.flow.graph.facts(arg);
             incoming = Some(facts.either(&incoming.unwrap_or(facts)));

@@ -1,4 +1,4 @@
-//! Places in the skeleton, and the earliest one at which each class can be computed.
+//! Places in the skeleton, and the earliest one at which each e-class can be computed.
 
 use super::Dataflow;
 use crate::ir::cfg::Cfg;
@@ -7,7 +7,7 @@ use crate::rewrite::egraph::Graph;
 use crate::rewrite::node::Id;
 use crate::support::arena::Arena;
 
-/// The stretch of a block that follows `epoch` of its skeleton's instructions. Nothing in it has an effect.
+/// The stretch of a basic block that follows `epoch` of its skeleton's instructions. Nothing in it has an effect.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Position {
     pub block: Block,
@@ -30,10 +30,10 @@ impl Position {
     }
 }
 
-/// For each class, the first position at which it has all its operands.
+/// For each e-class, the first position at which it has all its operands.
 ///
-/// That is the same for all members of a class, since saturation merges no classes that differ in it. So whichever
-/// member is extracted serves every user, and the input's own nodes always stay a solution.
+/// That is the same for all members of an e-class, since saturation merges no e-classes that differ in it. So whichever
+/// member is extracted serves every user, and the input's own e-nodes always stay a solution.
 #[derive(Default)]
 pub(crate) struct Earliest(Vec<Position>);
 
@@ -44,7 +44,7 @@ impl Earliest {
         earliest
     }
 
-    /// Takes in the nodes that the graph has gained since.
+    /// Takes in the e-nodes that the graph has gained since.
     pub fn catch_up(&mut self, graph: &Graph, available: &Arena<Value, Position>, cfg: &Cfg) {
         for node in (self.0.len()..graph.ids()).map(|id| graph.original(id.into())) {
             let needs = node.args.iter().map(|&arg| self.of(arg)).chain(node.anchor.map(|anchor| available[anchor]));

@@ -1,4 +1,4 @@
-//! The e-graph: egg's, with facts for each class and one-way edges between classes.
+//! The e-graph: egg's, with facts for each e-class and one-way edges between e-classes.
 
 use egg::DidMerge;
 use smallvec::SmallVec;
@@ -33,10 +33,10 @@ struct Class {
     /// How often its users have been told of better facts or a smaller size. A range in a cycle could shrink by one for
     /// ever, and each merge in a long chain would shrink all that follows it.
     updates: u8,
-    /// The operations in the smallest tree that the class holds.
+    /// The operations in the smallest tree that the e-class holds.
     size: u32,
     refinements: SmallVec<[Id; 2]>,
-    /// The classes that this one refines.
+    /// The e-classes that this one refines.
     coarser: SmallVec<[Id; 2]>,
 }
 
@@ -48,7 +48,7 @@ const SIZE_SLACK: u32 = 1;
 
 #[derive(Debug, Default)]
 struct Analysis {
-    /// The classes that are new, or have gained a member, a fact or a refinement.
+    /// The e-classes that are new, or have gained a member, a fact or a refinement.
     changed: Vec<Id>,
 }
 
@@ -89,22 +89,22 @@ pub(crate) struct Graph {
 }
 
 impl Graph {
-    /// Every [`Id`] is below this. It is also the number of nodes that were ever added.
+    /// Every [`Id`] is below this. It is also the number of e-nodes that were ever added.
     pub fn ids(&self) -> usize {
         self.egraph.nodes().len()
     }
 
-    /// The node that an [`Id`] was made for, with its operands as they were named then.
+    /// The e-node that an [`Id`] was made for, with its operands as they were named then.
     pub fn original(&self, id: Id) -> &Node {
         self.egraph.id_to_node(id)
     }
 
-    /// Each class by its one name, the oldest first.
+    /// Each e-class by its one name, the oldest first.
     pub fn classes(&self) -> impl Iterator<Item = Id> + '_ {
         (0..self.ids()).map(Id::from).filter(|&class| self.find(class) == class)
     }
 
-    /// The other classes that directly refine one, each once, in the order in which they came to.
+    /// The other e-classes that directly refine one, each once, in the order in which they came to.
     pub fn finer(&self, class: Id) -> SmallVec<[Id; 4]> {
         let mut distinct = SmallVec::new();
         for finer in self.refinements(class).iter().map(|&finer| self.find(finer)) {
@@ -123,19 +123,19 @@ impl Graph {
         })
     }
 
-    /// The class of a node, if the graph has it.
+    /// The e-class of an e-node, if the graph has it.
     pub fn lookup(&self, node: Node) -> Option<Id> {
         self.egraph.lookup(self.normalized(node))
     }
 
-    /// Merges two equal classes. Returns whether they were two.
+    /// Merges two equal e-classes. Returns whether they were two.
     pub fn union(&mut self, a: Id, b: Id) -> bool {
         let merged = self.egraph.union(a, b);
         self.has_merged |= merged;
         merged
     }
 
-    /// Restores congruence, and returns the classes in which a pattern of this depth may match anew.
+    /// Restores congruence, and returns the e-classes in which a pattern of this depth may match anew.
     pub fn rebuild(&mut self, depth: usize) -> Vec<Id> {
         if std::mem::take(&mut self.has_merged) {
             self.egraph.rebuild();
@@ -156,7 +156,7 @@ impl Graph {
         (0..self.ids()).filter(|&class| is_dirty[class]).map(Id::from).collect()
     }
 
-    /// Merges a class with those that hold one of its members with the operands the other way round.
+    /// Merges an e-class with those that hold one of its members with the operands the other way round.
     pub fn merge_commuted(&mut self, class: Id) {
         let is_reversed = |node: &&Node| self.is_reversed(node);
         let reversed: SmallVec<[Node; 1]> = self.nodes(class).iter().filter(is_reversed).cloned().collect();
@@ -170,7 +170,7 @@ impl Graph {
         matches!(node.kind, Kind::Op(op) if op.commutes()) && rank(node.args[0]) > rank(node.args[1])
     }
 
-    /// Gives the operands of a commutative operation one order, so that both spellings are one node.
+    /// Gives the operands of a commutative operation one order, so that both spellings are one e-node.
     fn normalized(&self, mut node: Node) -> Node {
         if self.is_reversed(&node) {
             node.args.swap(0, 1);

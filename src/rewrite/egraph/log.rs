@@ -1,4 +1,4 @@
-//! What saturation did, step by step. It is kept only when somebody asks.
+//! What equality saturation did, step by step. It is kept only when somebody asks.
 
 use std::ops::Range;
 use std::time::Duration;
@@ -14,7 +14,7 @@ pub(crate) struct Log {
     pub times: Map<RuleId, Duration>,
 }
 
-/// One match that was applied, or one class that was folded to a constant.
+/// One match that was applied, or one e-class that was folded to a constant.
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
     /// Nothing, for a fold.
@@ -22,7 +22,7 @@ pub(crate) struct Step {
     pub class: Id,
     /// Nothing, if the rule's result could not be built.
     pub result: Option<Id>,
-    /// The nodes that it made, by their [`Id`]s.
+    /// The e-nodes that it made, by their [`Id`]s.
     pub added: Range<usize>,
     pub change: Change,
 }

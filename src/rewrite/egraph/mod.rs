@@ -1,7 +1,7 @@
-//! Takes a function's dataflow and saturates its e-graph with rules.
+//! Takes a function's dataflow and runs equality saturation on its e-graph.
 //!
-//! A class holds equals only, poison included. A rewrite that holds one way is an edge to the class that refines it.
-//! Nothing is ever removed, and budgets that count work bound what is added.
+//! An e-class holds equals only, poison included. A rewrite that holds one way is an edge to the e-class that refines
+//! it. Nothing is ever removed, and budgets that count work bound what is added.
 
 mod graph;
 mod log;

@@ -1,4 +1,4 @@
-//! Applies rules in rounds, until they add nothing or a budget runs out.
+//! Equality saturation: applies rules in rounds, until they add nothing or a budget runs out.
 
 use std::time::Instant;
 
@@ -11,13 +11,13 @@ use crate::rewrite::node::{Id, Kind, Node, Terms, constant_lanes, filled_lanes};
 use crate::rewrite::rules::{Match, Purpose, RuleId, RuleSet};
 use crate::support::arena::{Arena, Map};
 
-/// Limits on the work for one function. The ones for each node scale with the graph as it was built.
+/// Limits on the work for one function. The ones for each e-node scale with the graph as it was built.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Budget {
     pub rounds: u32,
-    /// Nodes that rules may add, for each node and once more for the function.
+    /// E-nodes that rules may add, for each e-node and once more for the function.
     pub nodes: (usize, usize),
-    /// Nodes that the matcher may try, likewise.
+    /// E-nodes that the matcher may try, likewise.
     pub search: (u64, u64),
     /// Whether the rules that only explore take part.
     pub explores: bool,
@@ -32,7 +32,7 @@ impl Default for Budget {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Saturation {
     pub rounds: u32,
-    /// How often each rule merged two classes or added a refinement.
+    /// How often each rule merged two e-classes or added a refinement.
     pub fired: Map<RuleId, u64>,
     /// The budget that ran out.
     pub exhausted: Option<&'static str>,
@@ -46,8 +46,8 @@ pub(crate) struct Saturation {
 /// first round.
 const DEPTH: usize = 3;
 
-/// A rule that explores is set aside once it has had this many matches in one round, beyond one for each node that the
-/// graph was built with.
+/// A rule that explores is set aside once it has had this many matches in one round, beyond one for each e-node that
+/// the graph was built with.
 const MOST_EXPLORED: usize = 200;
 
 /// A round first searches and then adds, so while no budget runs out the order of the rules makes no difference to
@@ -78,7 +78,7 @@ pub(crate) fn saturate(
         run.report.rounds += 1;
         let mut matches = run.search(&dirty);
         run.set_aside(&mut matches, most_explored);
-        // If the nodes run out, they have gone to the rules that simplify.
+        // If the e-nodes run out, they have gone to the rules that simplify.
         matches.sort_by_key(|&(rule, _)| rules.rules[rule].explores);
         dirty.into_iter().for_each(|class| run.fold(class));
         for (rule, found) in matches {
@@ -165,8 +165,8 @@ impl Run<'_> {
         }
     }
 
-    /// An equal result that does without a late operand only refines its class. As a member it would promise the class
-    /// to earlier users, and if it could not be selected, no other member could keep that promise.
+    /// An equal result that does without a late operand only refines its e-class. As a member it would promise the
+    /// e-class to earlier users, and if it could not be selected, no other member could keep that promise.
     fn relate(&mut self, class: Id, result: Id, is_equal: bool) -> Change {
         self.earliest.catch_up(self.graph, self.available, self.cfg);
         match is_equal && self.earliest.of(class) == self.earliest.of(result) {
@@ -190,7 +190,7 @@ impl Saturation {
     }
 }
 
-/// The constant that a class's members or its facts now give, and whether it equals the class or only refines it.
+/// The constant that an e-class's members or its facts now give, and whether it equals the e-class or only refines it.
 fn folded(graph: &mut Graph, class: Id) -> Option<(Id, bool)> {
     let facts = *graph.facts(class);
     if facts.constant().is_some() {
@@ -209,7 +209,7 @@ fn folded(graph: &mut Graph, class: Id) -> Option<(Id, bool)> {
     }
 }
 
-/// A node with constants for all its operands, if they refine to constants. All users of a `freeze` have to see one
+/// An e-node with constants for all its operands, if they refine to constants. All users of a `freeze` have to see one
 /// value, so it is left as it is.
 fn with_refined_constants(graph: &Graph, node: &Node) -> Option<Node> {
     if !matches!(node.kind, Kind::Op(op) if op != Op::Freeze && op != Op::Load) {

@@ -53,11 +53,11 @@ impl Choice {
 /// An error, if the extractor's answer is no solution.
 pub(crate) fn extract_with(problem: &Problem, extractor: &dyn Extractor) -> Result<Extraction> {
     let (indices_chosen, (graph, indices)) = (extractor.extract(problem), Graph::of(problem));
-    let pick = |need: Need| {
+    let selected = |need: Need| {
         let chosen = (*indices_chosen.get(need.index())?)?;
-        graph.nodes(need).find(|&node| indices[node] as usize == chosen)
+        graph.candidates(need).find(|&candidate| indices[candidate] as usize == chosen)
     };
-    let answer = Answer::of(&graph, &graph.needs().map(pick).collect());
+    let answer = Answer::of(&graph, &graph.needs().map(selected).collect());
     if answer.cost.is_infinite() {
         return Err(Error::new(format!("the extractor's answer {}", flaw(problem, &indices_chosen))));
     }

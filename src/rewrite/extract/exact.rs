@@ -1,6 +1,6 @@
 //! The exact extractor: presolve, split, and give each part to the cheapest method that can prove its optimum.
 
-use super::graph::{Answer, Graph, Node, sorted_set};
+use super::graph::{Answer, Candidate, Graph, sorted_set};
 use super::greedy::greedy;
 use super::landmarks::Landmarks;
 use super::order::Order;
@@ -75,20 +75,21 @@ impl Exact<'_> {
             let landmarks = Landmarks::of(part, (depth * self.budget.restarts + seed) as u64, &mut self.bounding);
             best.merge(Answer::of(part, &greedy(part, &order, &landmarks.reduced, self.budget)));
             best.merge(Answer::unsolved(round_up(landmarks.bound, whole)));
-            for (node, &bound) in landmarks.bounds_with().iter() {
-                bounds[node] = bounds[node].max(round_up(bound, whole));
+            for (candidate, &bound) in landmarks.bounds_with().iter() {
+                bounds[candidate] = bounds[candidate].max(round_up(bound, whole));
             }
-            sets.extend(landmarks.sets.iter().map(<[Node]>::to_vec));
+            sets.extend(landmarks.sets.iter().map(<[Candidate]>::to_vec));
         }
         if best.settles(cutoff) {
             return best;
         }
 
-        // From here on only solutions below the target matter, and so only the nodes that they can use.
+        // From here on only solutions below the target matter, and so only the candidates that they can use.
         let target = best.cost.min(cutoff);
-        let useful = |node: Node| bounds[node].max(part.cost(node)) < target * (1.0 - Answer::TOLERANCE);
-        let kept = part.labels.keys().filter(|&node| useful(node)).count();
-        // Presolve is worth repeating only when a fair share of the nodes has gone.
+        let useful =
+            |candidate: Candidate| bounds[candidate].max(part.cost(candidate)) < target * (1.0 - Answer::TOLERANCE);
+        let kept = part.labels.keys().filter(|&candidate| useful(candidate)).count();
+        // Presolve is worth repeating only when a fair share of the candidates has gone.
         let mut rest = if kept * 32 < part.labels.len() * 31 && depth < DEPTH {
             let pruned = part.retain(useful);
             self.solve(&pruned, &Order::of(&pruned), target, depth + 1)

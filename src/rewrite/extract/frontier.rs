@@ -1,10 +1,10 @@
 //! Solves a narrow part exactly, by dynamic programming.
 //!
 //! Components are decided users first. All that the rest depends on is the frontier: which needs have been asked for
-//! but not met, and which accesses have been made that a later node might make too. Of the partial solutions with
+//! but not met, and which accesses have been made that a later candidate might make too. Of the partial solutions with
 //! one frontier only the cheapest is kept, so the work is linear in the part's length, if exponential in its width.
 
-use super::graph::{Answer, Graph, Node};
+use super::graph::{Answer, Candidate, Graph};
 use super::order::Order;
 use super::{Access, Need};
 use crate::support::arena::Arena;
@@ -16,7 +16,7 @@ type Bits = u128;
 struct State {
     frontier: Bits,
     cost: f64,
-    /// The last node chosen, as an index into [`Search::history`].
+    /// The last candidate selected, as an index into [`Search::history`].
     last: Option<u32>,
 }
 
@@ -27,13 +27,13 @@ struct Search<'a> {
     unused: Bits,
     /// For each bit, the most that having it in the frontier can add to the cost of finishing.
     ceilings: [f64; Bits::BITS as usize],
-    /// The nodes of the current component, each with the bits of its need, operands and accesses.
-    moves: Vec<(Node, Bits, Bits, Bits)>,
-    /// The needs of the current component that the state being extended has met, each with its node's operands.
+    /// The candidates of the current component, each with the bits of its need, operands and accesses.
+    moves: Vec<(Candidate, Bits, Bits, Bits)>,
+    /// The needs of the current component that the state being extended has met, each with its candidate's operands.
     met: Vec<(Bits, Bits)>,
     next: Vec<State>,
-    /// Chosen nodes, each with the one chosen before it.
-    history: Vec<(Node, Option<u32>)>,
+    /// Selected candidates, each with the one selected before it.
+    history: Vec<(Candidate, Option<u32>)>,
     steps: usize,
 }
 
@@ -87,8 +87,9 @@ pub(super) fn search(graph: &Graph, order: &Order, steps: usize) -> Option<Answe
 fn ceilings(graph: &Graph, order: &Order) -> Arena<Need, f64> {
     let mut ceilings = graph.per_need(f64::INFINITY);
     for need in order.needs() {
-        for node in graph.nodes(need).filter(|&node| graph.accesses[node].is_empty()) {
-            let cost = graph.operands[node].iter().fold(graph.cost(node), |sum, &operand| sum + ceilings[operand]);
+        for candidate in graph.candidates(need).filter(|&candidate| graph.accesses[candidate].is_empty()) {
+            let cost =
+                graph.operands[candidate].iter().fold(graph.cost(candidate), |sum, &operand| sum + ceilings[operand]);
             ceilings[need] = ceilings[need].min(cost);
         }
     }
@@ -114,18 +115,18 @@ impl Search<'_> {
     fn enter(&mut self, need: Need, ceilings: &Arena<Need, f64>) -> Option<Bits> {
         let graph = self.graph;
         let bit = self.need_bit(need, ceilings)?;
-        for node in graph.nodes(need) {
+        for candidate in graph.candidates(need) {
             let (mut operands, mut accesses) = (0, 0);
-            for &operand in &graph.operands[node] {
+            for &operand in &graph.operands[candidate] {
                 operands |= self.need_bit(operand, ceilings)?;
             }
-            for &access in &graph.accesses[node] {
+            for &access in &graph.accesses[candidate] {
                 if self.access_bits[access] == 0 {
                     self.access_bits[access] = self.allocate(f64::INFINITY)?;
                 }
                 accesses |= self.access_bits[access];
             }
-            self.moves.push((node, bit, operands, accesses));
+            self.moves.push((candidate, bit, operands, accesses));
         }
         Some(bit)
     }
@@ -141,12 +142,12 @@ impl Search<'_> {
         let bit = 1 << asked.trailing_zeros();
         let above = self.above(bit);
         for index in 0..self.moves.len() {
-            let (node, need, operands, accesses) = self.moves[index];
+            let (candidate, need, operands, accesses) = self.moves[index];
             if need == bit && operands & above == 0 && accesses & state.frontier == 0 {
                 let last = Some(self.history.len() as u32);
-                self.history.push((node, state.last));
+                self.history.push((candidate, state.last));
                 self.met.push((bit, operands & members));
-                let (frontier, cost) = (state.frontier | operands | accesses, state.cost + self.graph.cost(node));
+                let (frontier, cost) = (state.frontier | operands | accesses, state.cost + self.graph.cost(candidate));
                 self.extend(State { frontier, cost, last }, members, unmet & !bit)?;
                 self.met.pop();
             }

@@ -6,19 +6,19 @@ use super::{Access, Need, Problem};
 use crate::support::arena::{Arena, Key, key};
 
 key!(
-    /// One choice of one need in a [`Graph`].
-    pub(super) Node
+    /// One candidate of one need in a [`Graph`].
+    pub(super) Candidate
 );
 
-/// A node for each need, where it has one.
-pub(super) type Picks = Arena<Need, Option<Node>>;
+/// A candidate for each need, where it has one.
+pub(super) type Selected = Arena<Need, Option<Candidate>>;
 
-/// What a node is, apart from its edges.
+/// What a candidate is, apart from its edges.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Label {
     pub cost: f64,
-    /// The node that this one stands for in the graph of the whole problem.
-    pub origin: Node,
+    /// The candidate that this one stands for in the graph of the whole problem.
+    pub origin: Candidate,
     pub folds: bool,
 }
 
@@ -71,12 +71,13 @@ impl<K: Key, T: Copy + Default> Index<K> for Lists<T> {
     }
 }
 
-/// The nodes of a need are consecutive. No node lists an operand or an access twice, or its own need as an operand.
+/// The candidates of a need are consecutive. No candidate lists an operand or an access twice, or its own need as an
+/// operand.
 #[derive(Clone, Debug)]
 pub(super) struct Graph {
     first_nodes: Vec<u32>,
-    pub labels: Arena<Node, Label>,
-    pub need: Arena<Node, Need>,
+    pub labels: Arena<Candidate, Label>,
+    pub need: Arena<Candidate, Need>,
     pub operands: Lists<Need>,
     pub accesses: Lists<Access>,
     pub access_count: usize,
@@ -96,8 +97,8 @@ impl Graph {
         }
     }
 
-    /// The graph of a problem, and the index that each node has among the choices of its need.
-    pub fn of(problem: &Problem) -> (Self, Arena<Node, u32>) {
+    /// The graph of a problem, and the index that each candidate has among the candidates of its need.
+    pub fn of(problem: &Problem) -> (Self, Arena<Candidate, u32>) {
         let mut graph = Self::new(problem.accesses);
         let mut indices = Arena::default();
         for (need, choices) in problem.needs.iter() {
@@ -122,7 +123,7 @@ impl Graph {
         (graph, indices)
     }
 
-    /// Adds a node to the need that the next [`Self::end_need`] ends.
+    /// Adds a candidate to the need that the next [`Self::end_need`] ends.
     pub fn push_node(
         &mut self,
         label: Label,
@@ -139,13 +140,13 @@ impl Graph {
         self.first_nodes.push(self.labels.len() as u32);
     }
 
-    /// The same needs, with only the nodes that `keep` accepts.
-    pub fn retain(&self, keep: impl Fn(Node) -> bool) -> Self {
+    /// The same needs, with only the candidates that `keep` accepts.
+    pub fn retain(&self, keep: impl Fn(Candidate) -> bool) -> Self {
         let mut graph = Self::new(self.access_count);
         for need in self.needs() {
-            for node in self.nodes(need).filter(|&node| keep(node)) {
-                let (operands, accesses) = (&self.operands[node], &self.accesses[node]);
-                graph.push_node(self.labels[node], operands.iter().copied(), accesses.iter().copied());
+            for candidate in self.candidates(need).filter(|&candidate| keep(candidate)) {
+                let (operands, accesses) = (&self.operands[candidate], &self.accesses[candidate]);
+                graph.push_node(self.labels[candidate], operands.iter().copied(), accesses.iter().copied());
             }
             graph.end_need();
         }
@@ -166,25 +167,25 @@ impl Graph {
         (0..self.need_count()).map(Need::new)
     }
 
-    pub fn nodes(&self, need: Need) -> impl ExactSizeIterator<Item = Node> + Clone + use<> {
-        (self.first_nodes[need.index()] as usize..self.first_nodes[need.index() + 1] as usize).map(Node::new)
+    pub fn candidates(&self, need: Need) -> impl ExactSizeIterator<Item = Candidate> + Clone + use<> {
+        (self.first_nodes[need.index()] as usize..self.first_nodes[need.index() + 1] as usize).map(Candidate::new)
     }
 
-    /// The operands of all of a need's nodes, with repeats.
+    /// The operands of all of a need's candidates, with repeats.
     pub fn all_operands(&self, need: Need) -> &[Need] {
         self.operands.span(self.first_nodes[need.index()] as usize, self.first_nodes[need.index() + 1] as usize)
     }
 
-    /// The accesses of all of a need's nodes, with repeats.
+    /// The accesses of all of a need's candidates, with repeats.
     pub fn all_accesses(&self, need: Need) -> &[Access] {
         self.accesses.span(self.first_nodes[need.index()] as usize, self.first_nodes[need.index() + 1] as usize)
     }
 
-    pub fn cost(&self, node: Node) -> f64 {
-        self.labels[node].cost
+    pub fn cost(&self, candidate: Candidate) -> f64 {
+        self.labels[candidate].cost
     }
 
-    pub fn costs(&self) -> Arena<Node, f64> {
+    pub fn costs(&self) -> Arena<Candidate, f64> {
         self.labels.values().map(|label| label.cost).collect()
     }
 
@@ -192,7 +193,7 @@ impl Graph {
         Arena::filled(item, self.need_count())
     }
 
-    pub fn per_node<T: Clone>(&self, item: T) -> Arena<Node, T> {
+    pub fn per_node<T: Clone>(&self, item: T) -> Arena<Candidate, T> {
         Arena::filled(item, self.labels.len())
     }
 
@@ -200,43 +201,48 @@ impl Graph {
         Arena::filled(item, self.access_count)
     }
 
-    /// For each need, the nodes that have it as an operand, as far as `counts` accepts the edge.
-    pub fn users(&self, counts: impl Fn(Need, Need) -> bool) -> Lists<Node> {
+    /// For each need, the candidates that have it as an operand, as far as `counts` accepts the edge.
+    pub fn users(&self, counts: impl Fn(Need, Need) -> bool) -> Lists<Candidate> {
         let mut edges = Vec::new();
-        for (node, &need) in self.need.iter() {
-            edges.extend(self.operands[node].iter().filter(|&&used| counts(need, used)).map(|&used| (used, node)));
+        for (candidate, &need) in self.need.iter() {
+            edges.extend(
+                self.operands[candidate].iter().filter(|&&used| counts(need, used)).map(|&used| (used, candidate)),
+            );
         }
         Lists::grouped(self.need_count(), &edges)
     }
 
-    /// For each access, the nodes that make it.
-    pub fn makers(&self) -> Lists<Node> {
-        let made = self.labels.keys().flat_map(|node| self.accesses[node].iter().map(move |&access| (access, node)));
+    /// For each access, the candidates that make it.
+    pub fn makers(&self) -> Lists<Candidate> {
+        let made = self
+            .labels
+            .keys()
+            .flat_map(|candidate| self.accesses[candidate].iter().map(move |&access| (access, candidate)));
         Lists::grouped(self.access_count, &made.collect::<Vec<_>>())
     }
 
-    /// The picks that the roots reach, operands first, if they are complete and acyclic and make no access twice.
-    pub fn validate(&self, picks: &Picks) -> Option<Vec<Node>> {
+    /// The candidates that the roots reach, operands first, if they are complete and acyclic and make no access twice.
+    pub fn validate(&self, selected: &Selected) -> Option<Vec<Candidate>> {
         let (mut entered, mut left) = (self.per_need(false), self.per_need(false));
         let mut made = self.per_access(false);
-        let mut nodes = Vec::new();
+        let mut candidates = Vec::new();
         let mut stack: Vec<_> = self.roots.iter().map(|&root| (root, false)).collect();
         while let Some((need, leaving)) = stack.pop() {
-            let node = picks[need]?;
+            let candidate = selected[need]?;
             if leaving {
                 left[need] = true;
-                nodes.push(node);
-                if self.accesses[node].iter().any(|&access| std::mem::replace(&mut made[access], true)) {
+                candidates.push(candidate);
+                if self.accesses[candidate].iter().any(|&access| std::mem::replace(&mut made[access], true)) {
                     return None;
                 }
             } else if !std::mem::replace(&mut entered[need], true) {
                 stack.push((need, true));
-                stack.extend(self.operands[node].iter().map(|&operand| (operand, false)));
+                stack.extend(self.operands[candidate].iter().map(|&operand| (operand, false)));
             } else if !left[need] {
                 return None;
             }
         }
-        Some(nodes)
+        Some(candidates)
     }
 }
 
@@ -253,8 +259,8 @@ pub(super) fn sorted_set<T: Ord>(mut items: Vec<T>) -> Vec<T> {
 /// The best solution known for a graph, and what has been proved about all of its solutions.
 #[derive(Clone, Debug)]
 pub(super) struct Answer {
-    /// The origins of the nodes to use. Some may belong to needs that the roots do not reach.
-    pub origins: Vec<Node>,
+    /// The origins of the candidates to use. Some may belong to needs that the roots do not reach.
+    pub origins: Vec<Candidate>,
     /// Infinite if no solution is known.
     pub cost: f64,
     /// No solution costs less. Infinite if there is none.
@@ -269,11 +275,11 @@ impl Answer {
         Self { origins: Vec::new(), cost: f64::INFINITY, bound }
     }
 
-    /// Validates and costs `picks`.
-    pub fn of(graph: &Graph, picks: &Picks) -> Self {
-        graph.validate(picks).map_or(Self::unsolved(0.0), |nodes| Self {
-            cost: nodes.iter().fold(0.0, |sum, &node| sum + graph.cost(node)),
-            origins: nodes.iter().map(|&node| graph.labels[node].origin).collect(),
+    /// Validates and costs `selected`.
+    pub fn of(graph: &Graph, selected: &Selected) -> Self {
+        graph.validate(selected).map_or(Self::unsolved(0.0), |candidates| Self {
+            cost: candidates.iter().fold(0.0, |sum, &candidate| sum + graph.cost(candidate)),
+            origins: candidates.iter().map(|&candidate| graph.labels[candidate].origin).collect(),
             bound: 0.0,
         })
     }

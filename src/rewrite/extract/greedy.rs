@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::graph::{Graph, Node, Picks};
+use super::graph::{Candidate, Graph, Selected};
 use super::improve::Cover;
 use super::order::Order;
 use super::{Access, Budget, Need, Size};
@@ -12,43 +12,43 @@ use crate::support::arena::{Arena, Set};
 /// How often the start is made again with other makers for the accesses that it makes twice.
 const REPAIRS: usize = 12;
 
-/// Why a start would rather not use a node, in rising order.
+/// Why a start would rather not use a candidate, in rising order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Doubt {
     None,
     Inherited,
-    /// Another node has been named to make one of its accesses.
+    /// Another candidate has been named to make one of its accesses.
     Displaced,
     Folds,
 }
 
-/// Orders a need's nodes. The flow is kept as its bits, which order as it does, since it is not negative.
+/// Orders a need's candidates. The flow is kept as its bits, which order as it does, since it is not negative.
 type Rank = (Doubt, Reverse<u32>, u64);
 
 struct Start<'a> {
     graph: &'a Graph,
     order: &'a Order,
-    guide: &'a Arena<Node, f64>,
-    /// If there are any, a node's size counts before its cost, and folding an access is no cause for doubt.
-    sizes: Option<&'a Arena<Node, Size>>,
+    guide: &'a Arena<Candidate, f64>,
+    /// If there are any, a candidate's size counts before its cost, and folding an access is no cause for doubt.
+    sizes: Option<&'a Arena<Candidate, Size>>,
     /// Among how many users each need's cost is thought to be shared.
     sharing: Arena<Need, u32>,
-    /// For an access that has been made twice, the node that is to make it.
-    keepers: Arena<Access, Option<Node>>,
+    /// For an access that has been made twice, the candidate that is to make it.
+    keepers: Arena<Access, Option<Candidate>>,
     /// The doubt of each need, its size, and the share of its cost that one user bears.
     flows: Arena<Need, (Doubt, u32, f64)>,
 }
 
-/// Picks an acyclic node for each need that can be met. The start goes by the costs in `guide`, and the improvement
-/// by the true ones. Rarely, an access is still made twice.
-pub(super) fn greedy(graph: &Graph, order: &Order, guide: &Arena<Node, f64>, budget: &Budget) -> Picks {
+/// Selects an acyclic candidate for each need that can be met. The start goes by the costs in `guide`, and the
+/// improvement by the true ones. Rarely, an access is still made twice.
+pub(super) fn greedy(graph: &Graph, order: &Order, guide: &Arena<Candidate, f64>, budget: &Budget) -> Selected {
     let mut start = Start::new(graph, order, guide, None);
-    let mut picks = start.sweep();
-    if graph.roots.iter().any(|&root| picks[root].is_none()) {
-        return picks;
+    let mut selected = start.sweep();
+    if graph.roots.iter().any(|&root| selected[root].is_none()) {
+        return selected;
     }
     let mut tried = Set::default();
-    let mut cover = Cover::new(graph, order, picks);
+    let mut cover = Cover::new(graph, order, selected);
     for round in 0..REPAIRS {
         let renamed = cover.clashes() > 0 && start.name_keepers(&cover, &mut tried);
         if round == 0 {
@@ -56,28 +56,28 @@ pub(super) fn greedy(graph: &Graph, order: &Order, guide: &Arena<Node, f64>, bud
         } else if !renamed {
             break;
         }
-        picks = start.sweep();
-        cover = Cover::new(graph, order, picks);
+        selected = start.sweep();
+        cover = Cover::new(graph, order, selected);
     }
     cover.improve(budget)
 }
 
-/// Picks the largest acyclic node for each need that can be met. Rarely, an access is still made twice.
-pub(super) fn largest(graph: &Graph, order: &Order, sizes: &Arena<Node, Size>) -> Picks {
+/// Selects the largest acyclic candidate for each need that can be met. Rarely, an access is still made twice.
+pub(super) fn largest(graph: &Graph, order: &Order, sizes: &Arena<Candidate, Size>) -> Selected {
     let costs = graph.costs();
     let mut start = Start::new(graph, order, &costs, Some(sizes));
-    let (mut picks, mut tried) = (start.sweep(), Set::default());
+    let (mut selected, mut tried) = (start.sweep(), Set::default());
     for _ in 0..REPAIRS {
-        if graph.roots.iter().any(|&root| picks[root].is_none()) {
+        if graph.roots.iter().any(|&root| selected[root].is_none()) {
             break;
         }
-        let cover = Cover::new(graph, order, picks.clone());
+        let cover = Cover::new(graph, order, selected.clone());
         if cover.clashes() == 0 || !start.name_keepers(&cover, &mut tried) {
             break;
         }
-        picks = start.sweep();
+        selected = start.sweep();
     }
-    picks
+    selected
 }
 
 /// How many needs may use each need.
@@ -96,79 +96,82 @@ impl<'a> Start<'a> {
     fn new(
         graph: &'a Graph,
         order: &'a Order,
-        guide: &'a Arena<Node, f64>,
-        sizes: Option<&'a Arena<Node, Size>>,
+        guide: &'a Arena<Candidate, f64>,
+        sizes: Option<&'a Arena<Candidate, Size>>,
     ) -> Self {
         let (keepers, flows) = (graph.per_access(None), graph.per_need((Doubt::None, 0, 0.0)));
         Self { graph, order, guide, sizes, sharing: parents(graph, order), keepers, flows }
     }
 
-    fn sweep(&mut self) -> Picks {
+    fn sweep(&mut self) -> Selected {
         let (graph, order) = (self.graph, self.order);
-        let mut picks = graph.per_need(None);
+        let mut selected = graph.per_need(None);
         let mut ready = BinaryHeap::new();
         for component in order.components.iter() {
             if let &[need] = component {
-                if let Some((rank, node)) = graph.nodes(need).filter_map(|node| self.rank(node, &picks)).min() {
-                    self.pick(node, rank, &mut picks);
+                if let Some((rank, candidate)) =
+                    graph.candidates(need).filter_map(|candidate| self.rank(candidate, &selected)).min()
+                {
+                    self.select(candidate, rank, &mut selected);
                 }
                 continue;
             }
-            // Best first: a node is picked only after its operands, so that no cycle forms.
-            let nodes = component.iter().flat_map(|&need| graph.nodes(need));
-            ready.extend(nodes.filter_map(|node| self.rank(node, &picks)).map(Reverse));
-            while let Some(Reverse((rank, node))) = ready.pop() {
-                if picks[graph.need[node]].is_none() {
-                    self.pick(node, rank, &mut picks);
-                    let users = order.inner_users[graph.need[node]].iter();
-                    let open = users.filter(|&&user| picks[graph.need[user]].is_none());
-                    ready.extend(open.filter_map(|&user| self.rank(user, &picks)).map(Reverse));
+            // Best first: a candidate is selected only after its operands, so that no cycle forms.
+            let candidates = component.iter().flat_map(|&need| graph.candidates(need));
+            ready.extend(candidates.filter_map(|candidate| self.rank(candidate, &selected)).map(Reverse));
+            while let Some(Reverse((rank, candidate))) = ready.pop() {
+                if selected[graph.need[candidate]].is_none() {
+                    self.select(candidate, rank, &mut selected);
+                    let users = order.inner_users[graph.need[candidate]].iter();
+                    let open = users.filter(|&&user| selected[graph.need[user]].is_none());
+                    ready.extend(open.filter_map(|&user| self.rank(user, &selected)).map(Reverse));
                 }
             }
         }
-        picks
+        selected
     }
 
-    fn pick(&mut self, node: Node, (doubt, Reverse(size), flow): Rank, picks: &mut Picks) {
-        let need = self.graph.need[node];
-        picks[need] = Some(node);
+    fn select(&mut self, candidate: Candidate, (doubt, Reverse(size), flow): Rank, selected: &mut Selected) {
+        let need = self.graph.need[candidate];
+        selected[need] = Some(candidate);
         self.flows[need] = (doubt.min(Doubt::Inherited), size, f64::from_bits(flow) / f64::from(self.sharing[need]));
     }
 
-    /// Nothing, if an operand has no pick yet.
-    fn rank(&self, node: Node, picks: &Picks) -> Option<(Rank, Node)> {
-        let (mut doubt, mut flow) = (Doubt::None, self.guide[node].abs());
-        for &operand in &self.graph.operands[node] {
-            picks[operand]?;
+    /// Nothing, if an operand has no selected candidate yet.
+    fn rank(&self, candidate: Candidate, selected: &Selected) -> Option<(Rank, Candidate)> {
+        let (mut doubt, mut flow) = (Doubt::None, self.guide[candidate].abs());
+        for &operand in &self.graph.operands[candidate] {
+            selected[operand]?;
             doubt = doubt.max(self.flows[operand].0);
             flow += self.flows[operand].2;
         }
-        for &access in &self.graph.accesses[node] {
+        for &access in &self.graph.accesses[candidate] {
             doubt = doubt.max(match self.keepers[access] {
-                Some(keeper) if keeper == node => Doubt::None,
+                Some(keeper) if keeper == candidate => Doubt::None,
                 None if self.sizes.is_some() => Doubt::None,
-                _ if self.graph.labels[node].folds => Doubt::Folds,
+                _ if self.graph.labels[candidate].folds => Doubt::Folds,
                 Some(_) => Doubt::Displaced,
                 None => Doubt::None,
             });
         }
-        let size = self.sizes.map_or(0, |sizes| match sizes[node] {
+        let size = self.sizes.map_or(0, |sizes| match sizes[candidate] {
             Size::Nodes(count) => count,
             Size::Of(operand) => self.flows[operand].1,
         });
-        Some(((doubt, Reverse(size), flow.to_bits()), node))
+        Some(((doubt, Reverse(size), flow.to_bits()), candidate))
     }
 
     /// Names a new keeper for each access that is made twice. Returns whether any was left to try.
-    fn name_keepers(&mut self, cover: &Cover, tried: &mut Set<(Access, Node)>) -> bool {
+    fn name_keepers(&mut self, cover: &Cover, tried: &mut Set<(Access, Candidate)>) -> bool {
         let graph = self.graph;
         let makers = graph.makers();
         let mut renamed = false;
         for access in self.keepers.keys().filter(|&access| cover.makes_twice(access)) {
             // The plain load is the one that the others can be computed from, and has the fewest rivals.
-            let untried = makers[access].iter().filter(|&&node| !tried.contains(&(access, node)));
-            let preference = |node: Node| (graph.labels[node].folds, graph.nodes(graph.need[node]).len());
-            if let Some(&keeper) = untried.min_by_key(|&&node| preference(node)) {
+            let untried = makers[access].iter().filter(|&&candidate| !tried.contains(&(access, candidate)));
+            let preference =
+                |candidate: Candidate| (graph.labels[candidate].folds, graph.candidates(graph.need[candidate]).len());
+            if let Some(&keeper) = untried.min_by_key(|&&candidate| preference(candidate)) {
                 tried.insert((access, keeper));
                 self.keepers[access] = Some(keeper);
                 renamed = true;

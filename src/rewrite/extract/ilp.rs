@@ -1,11 +1,11 @@
-//! A part as an integer linear program, with a binary variable for each node.
+//! A part as an integer linear program, with a binary variable for each candidate.
 //!
 //! Cycles are forbidden lazily: each one that a solution has becomes a constraint, and the program is solved again.
 
 use good_lp::{Constraint, Expression, ProblemVariables, Variable, variable};
 
 use super::Need;
-use super::graph::{Answer, Graph, Node, Picks, sorted_set};
+use super::graph::{Answer, Candidate, Graph, Selected, sorted_set};
 use super::order::Order;
 use super::solver::{self, Verdict};
 use crate::support::arena::{Arena, Key};
@@ -16,14 +16,14 @@ const SCALE: f64 = 1e4;
 struct Model<'a> {
     graph: &'a Graph,
     variables: ProblemVariables,
-    chosen: Arena<Node, Variable>,
-    /// For each need, the sum of its nodes' variables.
+    chosen: Arena<Candidate, Variable>,
+    /// For each need, the sum of its candidates' variables.
     met: Arena<Need, Variable>,
     constraints: Vec<Constraint>,
 }
 
 /// Looks for the cheapest solution that costs less than `limit`. The bound holds only for such solutions.
-pub(super) fn solve(graph: &Graph, landmarks: &[Vec<Node>], limit: f64, work: &mut usize) -> Answer {
+pub(super) fn solve(graph: &Graph, landmarks: &[Vec<Candidate>], limit: f64, work: &mut usize) -> Answer {
     let mut model = Model::new(graph);
     for landmark in landmarks {
         model.constraints.push(model.sum(landmark.iter().copied()).geq(1));
@@ -31,7 +31,7 @@ pub(super) fn solve(graph: &Graph, landmarks: &[Vec<Node>], limit: f64, work: &m
     let dearest = graph.labels.values().map(|label| label.cost).fold(f64::MIN_POSITIVE, f64::max);
     let unit = if limit.is_finite() && limit > 0.0 { limit } else { dearest };
     let objective: Expression =
-        model.chosen.iter().map(|(node, &chosen)| graph.cost(node) / unit * SCALE * chosen).sum();
+        model.chosen.iter().map(|(candidate, &chosen)| graph.cost(candidate) / unit * SCALE * chosen).sum();
     let enough = limit / unit * SCALE;
     let mut best = Answer::unsolved(0.0);
     while *work > 0 {
@@ -42,16 +42,18 @@ pub(super) fn solve(graph: &Graph, landmarks: &[Vec<Node>], limit: f64, work: &m
         }
         best.bound = best.bound.max(bound / SCALE * unit);
         let Some(values) = values else { break };
-        // The nodes' variables come first.
-        let picks: Picks =
-            graph.needs().map(|need| graph.nodes(need).find(|node| values[node.index()] > 0.5)).collect();
-        let found = Answer::of(graph, &picks);
+        // The candidates' variables come first.
+        let selected: Selected = graph
+            .needs()
+            .map(|need| graph.candidates(need).find(|candidate| values[candidate.index()] > 0.5))
+            .collect();
+        let found = Answer::of(graph, &selected);
         let valid = found.cost.is_finite();
         if valid && optimal {
             best.bound = found.cost;
         }
         best.merge(found);
-        if valid || !model.forbid_cycles(&picks) {
+        if valid || !model.forbid_cycles(&selected) {
             break;
         }
     }
@@ -67,8 +69,8 @@ impl<'a> Model<'a> {
         let met = is_root.values().map(|&root| variables.add(variable().min(u8::from(root)).max(1))).collect();
         let mut model = Self { graph, variables, chosen, met, constraints: Vec::new() };
         for need in graph.needs() {
-            model.constraints.push(model.sum(graph.nodes(need)).eq(model.met[need]));
-            // One row for all of a need's nodes that use an operand is tighter than a row for each.
+            model.constraints.push(model.sum(graph.candidates(need)).eq(model.met[need]));
+            // One row for all of a need's candidates that use an operand is tighter than a row for each.
             for operand in sorted_set(graph.all_operands(need).to_vec()) {
                 if !is_root[operand] {
                     model.constraints.push(model.edge(need, operand).leq(model.met[operand]));
@@ -84,35 +86,37 @@ impl<'a> Model<'a> {
         model
     }
 
-    fn sum(&self, nodes: impl Iterator<Item = Node>) -> Expression {
-        nodes.map(|node| self.chosen[node]).sum()
+    fn sum(&self, candidates: impl Iterator<Item = Candidate>) -> Expression {
+        candidates.map(|candidate| self.chosen[candidate]).sum()
     }
 
-    /// One if the node chosen for `need` uses `operand`.
+    /// One if the candidate selected for `need` uses `operand`.
     fn edge(&self, need: Need, operand: Need) -> Expression {
-        self.sum(self.graph.nodes(need).filter(|&node| self.graph.operands[node].contains(&operand)))
+        self.sum(self.graph.candidates(need).filter(|&candidate| self.graph.operands[candidate].contains(&operand)))
     }
 
     /// If one of `needs` is met, then one of them is met without any of the others.
     fn forbid(&mut self, needs: &[Need]) {
         let (graph, members) = (self.graph, sorted_set(needs.to_vec()));
-        let leaves = |&node: &Node| graph.operands[node].iter().all(|operand| members.binary_search(operand).is_err());
-        let exits = self.sum(needs.iter().flat_map(|&need| graph.nodes(need)).filter(leaves));
+        let leaves = |&candidate: &Candidate| {
+            graph.operands[candidate].iter().all(|operand| members.binary_search(operand).is_err())
+        };
+        let exits = self.sum(needs.iter().flat_map(|&need| graph.candidates(need)).filter(leaves));
         self.constraints.extend(needs.iter().map(|&need| exits.clone().geq(self.met[need])));
     }
 
-    /// Forbids a cycle in each tangle that `picks` has. Returns whether there was one.
-    fn forbid_cycles(&mut self, picks: &Picks) -> bool {
-        let picked = self.graph.retain(|node| picks[self.graph.need[node]] == Some(node));
-        let order = Order::of(&picked);
-        let mut places = picked.per_need(None);
+    /// Forbids a cycle in each strongly connected component of what is selected. Returns whether there was one.
+    fn forbid_cycles(&mut self, selected: &Selected) -> bool {
+        let subgraph = self.graph.retain(|candidate| selected[self.graph.need[candidate]] == Some(candidate));
+        let order = Order::of(&subgraph);
+        let mut places = subgraph.per_need(None);
         let before = self.constraints.len();
-        for tangle in order.components.iter().filter(|component| component.len() > 1) {
-            let (mut path, mut need) = (Vec::new(), tangle[0]);
+        for component in order.components.iter().filter(|component| component.len() > 1) {
+            let (mut path, mut need) = (Vec::new(), component[0]);
             while places[need].is_none() {
                 places[need] = Some(path.len());
                 path.push(need);
-                let within = picked.all_operands(need).iter().find(|&&operand| order.together(operand, need));
+                let within = subgraph.all_operands(need).iter().find(|&&operand| order.together(operand, need));
                 need = *within.expect("a member of a component has an operand in it");
             }
             self.forbid(&path[places[need].unwrap_or(0)..]);

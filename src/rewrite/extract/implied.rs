@@ -3,14 +3,14 @@
 use std::collections::VecDeque;
 
 use super::Need;
-use super::graph::{Graph, Node};
+use super::graph::{Candidate, Graph};
 use super::order::Order;
 use crate::support::arena::Arena;
 
 /// For each need, some of the needs that lie below it in every acyclic solution, nearest first.
 pub(super) struct Implied<'a> {
     graph: &'a Graph,
-    /// How many are kept beyond a node's own operands. Whole sets would take quadratic space.
+    /// How many are kept beyond a candidate's own operands. Whole sets would take quadratic space.
     depth: usize,
     /// Where each set lies in `items`. A need without one cannot be met.
     sets: Arena<Need, Option<(u32, u32)>>,
@@ -20,20 +20,20 @@ pub(super) struct Implied<'a> {
 }
 
 impl<'a> Implied<'a> {
-    /// Finds the greatest fixed point: a set starts as everything, and shrinks with each node that can be met.
+    /// Finds the greatest fixed point: a set starts as everything, and shrinks with each candidate that can be met.
     pub fn of(graph: &'a Graph, order: &Order, depth: usize) -> Self {
         let mut implied =
             Self { graph, depth, sets: graph.per_need(None), items: Vec::new(), marks: graph.per_need(0), mark: 0 };
         let mut queue = VecDeque::new();
         for component in order.components.iter() {
             if let &[need] = component {
-                graph.nodes(need).for_each(|node| _ = implied.meet(node));
+                graph.candidates(need).for_each(|candidate| _ = implied.meet(candidate));
                 continue;
             }
-            queue.extend(component.iter().flat_map(|&need| graph.nodes(need)));
-            while let Some(node) = queue.pop_front() {
-                if implied.meet(node) {
-                    queue.extend(&order.inner_users[graph.need[node]]);
+            queue.extend(component.iter().flat_map(|&need| graph.candidates(need)));
+            while let Some(candidate) = queue.pop_front() {
+                if implied.meet(candidate) {
+                    queue.extend(&order.inner_users[graph.need[candidate]]);
                 }
             }
         }
@@ -60,9 +60,9 @@ impl<'a> Implied<'a> {
         required
     }
 
-    /// Narrows the set of a node's need to what the node implies. Returns whether it changed.
-    fn meet(&mut self, node: Node) -> bool {
-        let (need, operands) = (self.graph.need[node], &self.graph.operands[node]);
+    /// Narrows the set of a candidate's need to what the candidate implies. Returns whether it changed.
+    fn meet(&mut self, candidate: Candidate) -> bool {
+        let (need, operands) = (self.graph.need[candidate], &self.graph.operands[candidate]);
         if self.sets[need].is_some_and(|(start, end)| start == end) || !operands.iter().all(|&used| self.can_meet(used))
         {
             return false;
@@ -76,7 +76,7 @@ impl<'a> Implied<'a> {
         for (from, to) in operands.iter().filter_map(|&operand| self.sets[operand]) {
             self.items[from as usize..to as usize].iter().for_each(|&implied| self.marks[implied] = self.mark);
         }
-        // A node that needs its own need is no way to meet it. It comes up again if that ceases to be so.
+        // A candidate that needs its own need is no way to meet it. It comes up again if that ceases to be so.
         if self.marks[need] == self.mark {
             return false;
         }

@@ -1,33 +1,33 @@
-//! Local search. Reference counts give the exact effect of changing one need's node, shared work included.
+//! Local search. Reference counts give the exact effect of changing one need's candidate, shared work included.
 
-use super::graph::{Answer, Graph, Node, Picks};
+use super::graph::{Answer, Candidate, Graph, Selected};
 use super::order::Order;
 use super::{Access, Budget, Need};
 use crate::support::arena::Arena;
 
-/// Acyclic picks, and what the roots use of them.
+/// Selected candidates that form no cycle, and what the roots use of them.
 pub(super) struct Cover<'a> {
     graph: &'a Graph,
     order: &'a Order,
-    picks: Picks,
+    selected: Selected,
     references: Arena<Need, u32>,
     makers: Arena<Access, u32>,
     /// How many times an access is made after its first.
     clashes: u32,
-    /// The nodes that the current trial has counted, each with its step, so that it can be undone.
-    trail: Vec<(Node, i32)>,
-    pending: Vec<Node>,
+    /// The candidates that the current trial has counted, each with its step, so that it can be undone.
+    trail: Vec<(Candidate, i32)>,
+    pending: Vec<Candidate>,
     visits: Arena<Need, u64>,
     visit: u64,
 }
 
 impl<'a> Cover<'a> {
-    /// Each root must have a pick.
-    pub fn new(graph: &'a Graph, order: &'a Order, picks: Picks) -> Self {
+    /// Each root must have a selected candidate.
+    pub fn new(graph: &'a Graph, order: &'a Order, selected: Selected) -> Self {
         let mut cover = Self {
             graph,
             order,
-            picks,
+            selected,
             references: graph.per_need(0),
             makers: graph.per_access(0),
             clashes: 0,
@@ -39,7 +39,7 @@ impl<'a> Cover<'a> {
         for &root in &graph.roots {
             cover.references[root] += 1;
             if cover.references[root] == 1 {
-                cover.spread(cover.pick(root), 1, usize::MAX);
+                cover.spread(cover.candidate(root), 1, usize::MAX);
                 cover.trail.clear();
             }
         }
@@ -58,73 +58,76 @@ impl<'a> Cover<'a> {
         self.references[need]
     }
 
-    /// Takes every change of one node that removes a clash or lowers the cost.
-    pub fn improve(mut self, budget: &Budget) -> Picks {
+    /// Takes every change of one candidate that removes a clash or lowers the cost.
+    pub fn improve(mut self, budget: &Budget) -> Selected {
         for _ in 0..budget.passes {
             let mut changed = false;
             for need in self.order.needs().rev() {
                 if self.references[need] > 0 {
-                    self.graph.nodes(need).for_each(|node| changed |= self.try_switch(node, budget.reach));
+                    self.graph
+                        .candidates(need)
+                        .for_each(|candidate| changed |= self.try_switch(candidate, budget.reach));
                 }
             }
             if !changed {
                 break;
             }
         }
-        self.picks
+        self.selected
     }
 
-    fn pick(&self, need: Need) -> Node {
-        self.picks[need].expect("the operands of a pick have picks")
+    fn candidate(&self, need: Need) -> Candidate {
+        self.selected[need].expect("the operands of a selected candidate are met")
     }
 
-    fn try_switch(&mut self, node: Node, reach: usize) -> bool {
-        let need = self.graph.need[node];
-        let (old, clashes) = (self.pick(need), self.clashes);
-        if node == old || self.graph.operands[node].iter().any(|&operand| self.picks[operand].is_none()) {
+    fn try_switch(&mut self, candidate: Candidate, reach: usize) -> bool {
+        let need = self.graph.need[candidate];
+        let (old, clashes) = (self.candidate(need), self.clashes);
+        if candidate == old || self.graph.operands[candidate].iter().any(|&operand| self.selected[operand].is_none()) {
             return false;
         }
-        if self.order.on_cycle(need) && self.may_close_cycle(node, reach) {
+        if self.order.on_cycle(need) && self.may_close_cycle(candidate, reach) {
             return false;
         }
-        // Adding first keeps the walk out of whatever both nodes use.
-        let costs = self.spread(node, 1, reach).and_then(|added| Some((added, self.spread(old, -1, reach)?)));
+        // Adding first keeps the walk out of whatever both candidates use.
+        let costs = self.spread(candidate, 1, reach).and_then(|added| Some((added, self.spread(old, -1, reach)?)));
         let better = costs.is_some_and(|(added, freed)| {
             self.clashes < clashes || self.clashes == clashes && added < freed * (1.0 - Answer::TOLERANCE)
         });
         if better {
-            self.picks[need] = Some(node);
+            self.selected[need] = Some(candidate);
             self.trail.clear();
         }
-        while let Some((node, step)) = self.trail.pop() {
-            self.count(node, -step, |_, _| {});
+        while let Some((candidate, step)) = self.trail.pop() {
+            self.count(candidate, -step, |_, _| {});
         }
         better
     }
 
-    /// Adds or removes `node` and all that only it uses, and returns their cost. Gives up after `reach` nodes.
-    fn spread(&mut self, node: Node, step: i32, reach: usize) -> Option<f64> {
+    /// Adds or removes `candidate` and all that only it uses, and returns their cost. Gives up after `reach`
+    /// candidates.
+    fn spread(&mut self, candidate: Candidate, step: i32, reach: usize) -> Option<f64> {
         let mut cost = 0.0;
         self.pending.clear();
-        self.pending.push(node);
+        self.pending.push(candidate);
         for _ in 0..reach {
-            let Some(node) = self.pending.pop() else { return Some(cost) };
-            cost += self.graph.cost(node);
-            self.trail.push((node, step));
-            self.count(node, step, |cover, operand| cover.pending.push(cover.pick(operand)));
+            let Some(candidate) = self.pending.pop() else { return Some(cost) };
+            cost += self.graph.cost(candidate);
+            self.trail.push((candidate, step));
+            self.count(candidate, step, |cover, operand| cover.pending.push(cover.candidate(operand)));
         }
         None
     }
 
-    /// Counts one node's edges, and reports each operand that gains its first use or loses its last.
-    fn count(&mut self, node: Node, step: i32, mut flipped: impl FnMut(&mut Self, Need)) {
+    /// Counts one candidate's edges, and reports each operand that gains its first use or loses its last.
+    fn count(&mut self, candidate: Candidate, step: i32, mut flipped: impl FnMut(&mut Self, Need)) {
         let graph = self.graph;
-        for &access in &graph.accesses[node] {
+        for &access in &graph.accesses[candidate] {
             self.clashes -= self.makers[access].saturating_sub(1);
             self.makers[access] = self.makers[access].wrapping_add_signed(step);
             self.clashes += self.makers[access].saturating_sub(1);
         }
-        for &operand in &graph.operands[node] {
+        for &operand in &graph.operands[candidate] {
             let before = self.references[operand];
             self.references[operand] = before.wrapping_add_signed(step);
             if before == 0 || self.references[operand] == 0 {
@@ -133,20 +136,20 @@ impl<'a> Cover<'a> {
         }
     }
 
-    fn may_close_cycle(&mut self, node: Node, reach: usize) -> bool {
-        let (graph, need) = (self.graph, self.graph.need[node]);
+    fn may_close_cycle(&mut self, candidate: Candidate, reach: usize) -> bool {
+        let (graph, need) = (self.graph, self.graph.need[candidate]);
         self.visit += 1;
         self.pending.clear();
-        self.pending.push(node);
+        self.pending.push(candidate);
         for _ in 0..reach {
-            let Some(node) = self.pending.pop() else { return false };
-            for &operand in &graph.operands[node] {
+            let Some(candidate) = self.pending.pop() else { return false };
+            for &operand in &graph.operands[candidate] {
                 if operand == need {
                     return true;
                 }
                 if self.order.together(operand, need) && self.visits[operand] != self.visit {
                     self.visits[operand] = self.visit;
-                    self.pending.push(self.pick(operand));
+                    self.pending.push(self.candidate(operand));
                 }
             }
         }

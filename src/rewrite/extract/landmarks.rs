@@ -1,26 +1,26 @@
-//! A lower bound from landmarks: sets of nodes of which every solution uses at least one.
+//! A lower bound from landmarks: sets of candidates of which every solution uses at least one.
 //!
 //! Without its accesses, extraction is delete-free planning, and this is that field's landmark-cut heuristic. Each
-//! landmark is charged the cost of its cheapest node, which is then taken off all of its nodes. A solution costs at
-//! least the sum of the charges plus the reduced costs of its own nodes.
+//! landmark is charged the cost of its cheapest candidate, which is then taken off all of its candidates. A solution
+//! costs at least the sum of the charges plus the reduced costs of its own candidates.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Need;
-use super::graph::{Graph, Lists, Node};
+use super::graph::{Candidate, Graph, Lists};
 use crate::support::arena::{Arena, Key};
 
 pub(super) struct Landmarks<'a> {
     graph: &'a Graph,
-    users: Lists<Node>,
-    pub sets: Lists<Node>,
+    users: Lists<Candidate>,
+    pub sets: Lists<Candidate>,
     pub bound: f64,
-    pub reduced: Arena<Node, f64>,
+    pub reduced: Arena<Candidate, f64>,
     /// For each need, the reduced cost of the dearest chain in the way of meeting it where that is least.
     heights: Arena<Need, f64>,
-    /// For each node, its highest operand.
-    supporters: Arena<Node, Option<Need>>,
+    /// For each candidate, its highest operand.
+    supporters: Arena<Candidate, Option<Need>>,
     /// Breaks ties between operands.
     seed: u64,
     queue: BinaryHeap<Reverse<(u64, Need)>>,
@@ -40,7 +40,8 @@ impl<'a> Landmarks<'a> {
             seed,
             queue: BinaryHeap::new(),
         };
-        let mut spent = this.lower(graph.labels.keys().filter(|&node| graph.operands[node].is_empty())) + graph.size();
+        let mut spent =
+            this.lower(graph.labels.keys().filter(|&candidate| graph.operands[candidate].is_empty())) + graph.size();
         let mut in_zone = graph.per_need(false);
         while let Some(goal) = this.highest(&graph.roots).filter(|&root| this.heights[root] > 0.0 && spent < *work) {
             if this.heights[goal] == f64::INFINITY {
@@ -48,9 +49,9 @@ impl<'a> Landmarks<'a> {
                 break;
             }
             let cut = this.cut(goal, &mut in_zone, &mut spent);
-            let charge = cut.iter().map(|&node| this.reduced[node]).fold(f64::INFINITY, f64::min);
+            let charge = cut.iter().map(|&candidate| this.reduced[candidate]).fold(f64::INFINITY, f64::min);
             this.bound += charge;
-            cut.iter().for_each(|&node| this.reduced[node] -= charge);
+            cut.iter().for_each(|&candidate| this.reduced[candidate] -= charge);
             spent += this.lower(cut.iter().copied()) + graph.roots.len();
             this.sets.push(cut);
         }
@@ -64,9 +65,9 @@ impl<'a> Landmarks<'a> {
         needs.iter().copied().max_by_key(|&need| (self.heights[need].to_bits(), shuffled(need)))
     }
 
-    /// Brings the heights up to date after `nodes` became cheaper. Returns the work done.
-    fn lower(&mut self, nodes: impl Iterator<Item = Node>) -> usize {
-        let mut work = nodes.map(|node| self.relax(node)).sum();
+    /// Brings the heights up to date after `candidates` became cheaper. Returns the work done.
+    fn lower(&mut self, candidates: impl Iterator<Item = Candidate>) -> usize {
+        let mut work = candidates.map(|candidate| self.relax(candidate)).sum();
         while let Some(Reverse((height, need))) = self.queue.pop() {
             if height == self.heights[need].to_bits() {
                 work += self.users[need].len();
@@ -81,10 +82,10 @@ impl<'a> Landmarks<'a> {
         work
     }
 
-    fn relax(&mut self, node: Node) -> usize {
-        let (need, operands) = (self.graph.need[node], &self.graph.operands[node]);
-        self.supporters[node] = self.highest(operands);
-        let height = self.height(node);
+    fn relax(&mut self, candidate: Candidate) -> usize {
+        let (need, operands) = (self.graph.need[candidate], &self.graph.operands[candidate]);
+        self.supporters[candidate] = self.highest(operands);
+        let height = self.height(candidate);
         if height < self.heights[need] {
             self.heights[need] = height;
             self.queue.push(Reverse((height.to_bits(), need)));
@@ -92,37 +93,40 @@ impl<'a> Landmarks<'a> {
         1 + operands.len()
     }
 
-    fn height(&self, node: Node) -> f64 {
-        let below = self.graph.operands[node].iter().map(|&operand| self.heights[operand]).fold(0.0, f64::max);
-        self.reduced[node] + below
+    fn height(&self, candidate: Candidate) -> f64 {
+        let below = self.graph.operands[candidate].iter().map(|&operand| self.heights[operand]).fold(0.0, f64::max);
+        self.reduced[candidate] + below
     }
 
-    /// The zone holds `goal` and the supporters of its own free nodes. The first of its needs that a solution meets
-    /// has no operand in it, so the nodes that enter the zone from outside are a landmark. None of them is free.
-    fn cut(&self, goal: Need, in_zone: &mut Arena<Need, bool>, spent: &mut usize) -> Vec<Node> {
+    /// The zone holds `goal` and the supporters of its own free candidates. The first of its needs that a solution
+    /// meets has no operand in it, so the candidates that enter the zone from outside are a landmark. None of them is
+    /// free.
+    fn cut(&self, goal: Need, in_zone: &mut Arena<Need, bool>, spent: &mut usize) -> Vec<Candidate> {
         let graph = self.graph;
         let (mut zone, mut next) = (vec![goal], 0);
         in_zone[goal] = true;
         while let Some(&need) = zone.get(next) {
-            for node in graph.nodes(need).filter(|&node| self.reduced[node] == 0.0) {
-                if !graph.operands[node].iter().any(|&operand| in_zone[operand]) {
-                    let supporter = self.highest(&graph.operands[node]).expect("a need with a height is not free");
+            for candidate in graph.candidates(need).filter(|&candidate| self.reduced[candidate] == 0.0) {
+                if !graph.operands[candidate].iter().any(|&operand| in_zone[operand]) {
+                    let supporter = self.highest(&graph.operands[candidate]).expect("a need with a height is not free");
                     in_zone[supporter] = true;
                     zone.push(supporter);
                 }
             }
-            *spent += graph.nodes(need).len() + graph.all_operands(need).len();
+            *spent += graph.candidates(need).len() + graph.all_operands(need).len();
             next += 1;
         }
-        let enters =
-            |&node: &Node| graph.operands[node].iter().all(|&used| !in_zone[used] && self.heights[used].is_finite());
-        let cut = zone.iter().flat_map(|&need| graph.nodes(need)).filter(enters).collect();
+        let enters = |&candidate: &Candidate| {
+            graph.operands[candidate].iter().all(|&used| !in_zone[used] && self.heights[used].is_finite())
+        };
+        let cut = zone.iter().flat_map(|&need| graph.candidates(need)).filter(enters).collect();
         zone.iter().for_each(|&need| in_zone[need] = false);
         cut
     }
 
-    /// For each node, a lower bound on the solutions that use it: they hold a chain from a root through it to a leaf.
-    pub fn bounds_with(&self) -> Arena<Node, f64> {
+    /// For each candidate, a lower bound on the solutions that use it: they hold a chain from a root through it to a
+    /// leaf.
+    pub fn bounds_with(&self) -> Arena<Candidate, f64> {
         let graph = self.graph;
         let mut bounds = graph.per_node(f64::INFINITY);
         let mut reached = graph.per_need(false);
@@ -132,10 +136,10 @@ impl<'a> Landmarks<'a> {
                 continue;
             }
             let depth = f64::from_bits(depth);
-            for node in graph.nodes(need) {
-                bounds[node] = self.bound + depth + self.height(node);
-                let below = (depth + self.reduced[node]).to_bits();
-                let operands = graph.operands[node].iter().filter(|&&operand| !reached[operand]);
+            for candidate in graph.candidates(need) {
+                bounds[candidate] = self.bound + depth + self.height(candidate);
+                let below = (depth + self.reduced[candidate]).to_bits();
+                let operands = graph.operands[candidate].iter().filter(|&&operand| !reached[operand]);
                 queue.extend(operands.map(|&operand| Reverse((below, operand))));
             }
         }

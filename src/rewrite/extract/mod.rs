@@ -26,7 +26,7 @@ use std::ops::AddAssign;
 
 pub use custom::Extractor;
 pub(crate) use custom::extract_with;
-use graph::{Answer, Graph, Node, Picks};
+use graph::{Answer, Candidate, Graph, Selected};
 pub(crate) use munch::{Size, largest_first};
 use order::Order;
 pub(crate) use problem::{Access, Need, Solution};
@@ -45,22 +45,22 @@ pub enum Method {
     Usual,
     /// Find the optimum of the integer linear program, as far as the budget allows
     Ilp,
-    /// Improve a good start one choice at a time
+    /// Improve a good start one candidate at a time
     Greedy,
     /// Take the instruction that covers most, from the roots down. It is for `compile` alone
     Munch,
 }
 
-/// Limits on the work of one extraction. Work is counted in nodes and edges visited.
+/// Limits on the work of one extraction. Work is counted in candidates and edges visited.
 #[derive(Clone, Debug)]
 pub(crate) struct Budget {
     /// The greedy extractor's passes of improvement.
     pub passes: usize,
-    /// How many nodes one improvement may add, and how many it may remove.
+    /// How many candidates one improvement may add, and how many it may remove.
     pub reach: usize,
     /// How many implied needs presolve remembers for each need.
     pub lookahead: usize,
-    /// The steps of the direct search, for each node and edge of a part.
+    /// The steps of the direct search, for each candidate and edge of a part.
     pub search: usize,
     /// How many sets of landmarks are tried on a part before it is pruned.
     pub restarts: usize,
@@ -77,7 +77,7 @@ impl Default for Budget {
 }
 
 impl Budget {
-    /// For an e-graph that is one large tangle, with `effort` times the usual work for each part.
+    /// For an e-graph that is one large strongly connected component, with `effort` times the usual work for each part.
     pub fn thorough(effort: usize) -> Self {
         let usual = Self::default();
         let (bounding, solving) = (usual.bounding.saturating_mul(effort), usual.solving.saturating_mul(effort));
@@ -155,36 +155,39 @@ pub(crate) fn extract(problem: &Problem, method: Method, budget: &Budget) -> Res
     Ok(Extraction { solution: solution(&graph, &indices, &best), stats })
 }
 
-/// `indices` has each node's place among the choices of its need.
-fn solution(graph: &Graph, indices: &Arena<Node, u32>, answer: &Answer) -> Solution {
+/// `indices` has each candidate's place among the candidates of its need.
+fn solution(graph: &Graph, indices: &Arena<Candidate, u32>, answer: &Answer) -> Solution {
     let mut choices = graph.per_need(None);
-    answer.origins.iter().for_each(|&node| choices[graph.need[node]] = Some(indices[node]));
+    answer.origins.iter().for_each(|&candidate| choices[graph.need[candidate]] = Some(indices[candidate]));
     Solution { choices, cost: answer.cost }
 }
 
 /// Validates and costs an answer on the graph of the whole problem.
 fn recost(graph: &Graph, answer: &Answer) -> Answer {
-    let mut picks = graph.per_need(None);
-    answer.origins.iter().for_each(|&node| picks[graph.need[node]] = Some(node));
-    Answer::of(graph, &picks)
+    let mut selected = graph.per_need(None);
+    answer.origins.iter().for_each(|&candidate| selected[graph.need[candidate]] = Some(candidate));
+    Answer::of(graph, &selected)
 }
 
-/// The farthest need below `root` that has no choices, or if only cycles are to blame, the farthest unmet one.
-fn deepest_unmet(graph: &Graph, picks: &Picks, root: Need) -> Need {
+/// The farthest need below `root` that has no candidates, or if only cycles are to blame, the farthest unmet one.
+fn deepest_unmet(graph: &Graph, selected: &Selected, root: Need) -> Need {
     let mut seen = graph.per_need(false);
     seen[root] = true;
     let (mut unmet, mut next) = (vec![root], 0);
     while let Some(&need) = unmet.get(next) {
         let operands = graph.all_operands(need).iter().copied();
-        unmet.extend(operands.filter(|&used| picks[used].is_none() && !std::mem::replace(&mut seen[used], true)));
+        unmet.extend(operands.filter(|&used| selected[used].is_none() && !std::mem::replace(&mut seen[used], true)));
         next += 1;
     }
-    unmet.into_iter().max_by_key(|&need| graph.nodes(need).len() == 0).unwrap_or(root)
+    unmet.into_iter().max_by_key(|&need| graph.candidates(need).len() == 0).unwrap_or(root)
 }
 
-/// A need whose pick makes an access that another pick in use makes too.
-fn clashing(graph: &Graph, order: &Order, picks: &Picks) -> Need {
-    let cover = improve::Cover::new(graph, order, picks.clone());
-    let repeats = |node| graph.accesses[node].iter().any(|&access| cover.makes_twice(access));
-    order.needs().find(|&need| cover.references(need) > 0 && picks[need].is_some_and(repeats)).unwrap_or(graph.roots[0])
+/// A need whose selected candidate makes an access that another in use makes too.
+fn clashing(graph: &Graph, order: &Order, selected: &Selected) -> Need {
+    let cover = improve::Cover::new(graph, order, selected.clone());
+    let repeats = |candidate| graph.accesses[candidate].iter().any(|&access| cover.makes_twice(access));
+    order
+        .needs()
+        .find(|&need| cover.references(need) > 0 && selected[need].is_some_and(repeats))
+        .unwrap_or(graph.roots[0])
 }

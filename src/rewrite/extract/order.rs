@@ -1,7 +1,7 @@
-//! The strongly connected components of a graph. A cycle of choices stays within one of them.
+//! The strongly connected components of a graph. A cycle of candidates stays within one of them.
 
 use super::Need;
-use super::graph::{Graph, Lists, Node};
+use super::graph::{Candidate, Graph, Lists};
 use crate::support::arena::Arena;
 
 const UNKNOWN: u32 = u32::MAX;
@@ -10,8 +10,8 @@ pub(super) struct Order {
     /// The needs that the roots reach, by component, operands first.
     pub components: Lists<Need>,
     component: Arena<Need, u32>,
-    /// For each need, the nodes of its own component that use it.
-    pub inner_users: Lists<Node>,
+    /// For each need, the candidates of its own component that use it.
+    pub inner_users: Lists<Candidate>,
 }
 
 impl Order {
@@ -45,9 +45,10 @@ impl Order {
                             let members = &open[*place..];
                             members.iter().for_each(|&member| component[member] = count);
                             if members.len() > 1 {
-                                for node in members.iter().flat_map(|&member| graph.nodes(member)) {
-                                    let within = graph.operands[node].iter().filter(|&&used| component[used] == count);
-                                    inner.extend(within.map(|&used| (used, node)));
+                                for candidate in members.iter().flat_map(|&member| graph.candidates(member)) {
+                                    let within =
+                                        graph.operands[candidate].iter().filter(|&&used| component[used] == count);
+                                    inner.extend(within.map(|&used| (used, candidate)));
                                 }
                             }
                             components.push(open.drain(*place..).rev());

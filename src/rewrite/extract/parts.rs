@@ -35,12 +35,12 @@ pub(super) fn split(graph: &Graph) -> Vec<Graph> {
             }
         }
         for &need in members {
-            for node in graph.nodes(need) {
-                let operands = graph.operands[node].iter().map(|&operand| needs[operand]);
+            for candidate in graph.candidates(need) {
+                let operands = graph.operands[candidate].iter().map(|&operand| needs[operand]);
                 part.push_node(
-                    graph.labels[node],
+                    graph.labels[candidate],
                     operands,
-                    graph.accesses[node].iter().flat_map(|&made| accesses[made]),
+                    graph.accesses[candidate].iter().flat_map(|&made| accesses[made]),
                 );
             }
             part.end_need();

@@ -2,24 +2,24 @@
 //!
 //! A round visits the needs operands first and writes a new graph:
 //! - A need that every solution meets becomes a root. Edges to it go, unless they may lie on a cycle.
-//! - A node goes if it cannot be met, would need itself, makes an access that is taken, or is dominated.
+//! - A candidate goes if it cannot be met, would need itself, makes an access that is taken, or is dominated.
 //! - An access goes if only one need can make it.
-//! - A need with one node left is settled if it is a root, and is inlined if it is free or has one parent.
+//! - A need with one candidate left is settled if it is a root, and is inlined if it is free or has one parent.
 
 use smallvec::SmallVec;
 
-use super::graph::{Answer, Graph, Label, Node};
+use super::graph::{Answer, Candidate, Graph, Label};
 use super::implied::Implied;
 use super::order::Order;
 use super::{Access, Budget, Need};
 use crate::support::arena::{Arena, Key};
 
-/// The most edges of a node that is inlined, so that a chain is not copied again at each link.
+/// The most edges of a candidate that is inlined, so that a chain is not copied again at each link.
 const INLINED_EDGES: usize = 12;
-/// With how many cheaper nodes of its need a node is compared.
+/// With how many cheaper candidates of its need a candidate is compared.
 const RIVALS: usize = 64;
 
-/// The graph that is left, and the nodes that were settled on the way. Nothing if there is no solution.
+/// The graph that is left, and the candidates that were settled on the way. Nothing if there is no solution.
 pub(super) fn presolve(graph: &Graph, order: &Order, budget: &Budget) -> Option<(Graph, Answer)> {
     let mut settled = Answer { origins: Vec::new(), cost: 0.0, bound: 0.0 };
     let mut left = round(graph, order, budget, &mut settled)?;
@@ -49,7 +49,7 @@ impl Who {
     }
 }
 
-/// A node of the new graph, whose operands still have their old numbers.
+/// A candidate of the new graph, whose operands still have their old numbers.
 struct Draft {
     label: Label,
     operands: SmallVec<[Need; 4]>,
@@ -90,7 +90,7 @@ fn round(graph: &Graph, order: &Order, budget: &Budget, settled: &mut Answer) ->
             numbers[need] = Need::new(left.need_count() + place);
         }
         for &need in component {
-            drafts.extend(graph.nodes(need).filter_map(|node| round.rewrite(node)));
+            drafts.extend(graph.candidates(need).filter_map(|candidate| round.rewrite(candidate)));
             round.drop_dominated(need, &mut drafts);
             if drafts.is_empty() && round.required[need] {
                 return None;
@@ -119,8 +119,10 @@ impl<'a> Round<'a> {
         for need in order.needs() {
             graph.all_operands(need).iter().for_each(|&operand| parents[operand].add(need));
             graph.all_accesses(need).iter().for_each(|&access| makers[access].add(need));
-            if let Some(first) = graph.nodes(need).next().filter(|_| required[need]) {
-                let always = |access: &&Access| graph.nodes(need).all(|node| graph.accesses[node].contains(access));
+            if let Some(first) = graph.candidates(need).next().filter(|_| required[need]) {
+                let always = |access: &&Access| {
+                    graph.candidates(need).all(|candidate| graph.accesses[candidate].contains(access))
+                };
                 taken.extend(graph.accesses[first].iter().filter(always).map(|&access| (access, need)));
             }
         }
@@ -130,18 +132,18 @@ impl<'a> Round<'a> {
         Self { graph, order, implied, required, parents, makers, fates, inlined: Vec::new(), ceilings }
     }
 
-    /// Nothing, if no solution can use the node.
-    fn rewrite(&self, node: Node) -> Option<Draft> {
-        let (graph, need) = (self.graph, self.graph.need[node]);
-        let mut draft = Draft { label: graph.labels[node], operands: SmallVec::new(), accesses: SmallVec::new() };
-        for &access in &graph.accesses[node] {
+    /// Nothing, if no solution can use the candidate.
+    fn rewrite(&self, candidate: Candidate) -> Option<Draft> {
+        let (graph, need) = (self.graph, self.graph.need[candidate]);
+        let mut draft = Draft { label: graph.labels[candidate], operands: SmallVec::new(), accesses: SmallVec::new() };
+        for &access in &graph.accesses[candidate] {
             match self.makers[access] {
                 Who::Only(maker) if maker != need => return None,
                 Who::Only(_) => {}
                 _ => draft.accesses.push(access),
             }
         }
-        for &operand in &graph.operands[node] {
+        for &operand in &graph.operands[candidate] {
             match self.fates[operand] {
                 Fate::Unmet => return None,
                 Fate::Free => {}
@@ -174,7 +176,7 @@ impl<'a> Round<'a> {
     }
 
     fn drop_dominated(&mut self, need: Need, drafts: &mut Vec<Draft>) {
-        // Only an earlier node can dominate a later one.
+        // Only an earlier candidate can dominate a later one.
         let edges = |draft: &Draft| draft.operands.len() + draft.accesses.len();
         drafts.sort_by(|one, other| one.label.cost.total_cmp(&other.label.cost).then(edges(one).cmp(&edges(other))));
         let mut kept = 0;

@@ -19,7 +19,7 @@ fn problem(needs: Vec<Vec<Choice>>, roots: &[usize]) -> Problem {
     }
 }
 
-/// Costs `choices` by the problem's definition alone. Fails with a need that has no choice yet, or with none if they
+/// Costs `choices` by the problem's definition alone. Fails with a need that has no candidate yet, or with none if they
 /// are invalid.
 fn evaluate(problem: &Problem, choices: &Arena<Need, Option<u32>>) -> Result<f64, Option<Need>> {
     let (mut reached, mut pending) = (Vec::new(), problem.roots.clone());

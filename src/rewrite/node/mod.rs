@@ -1,6 +1,6 @@
-//! The nodes that rules and target patterns match.
+//! The e-nodes that rules and target patterns match.
 //!
-//! Both engines hold a function's pure part as classes of [`Node`]s behind [`Terms`], so one matcher serves both.
+//! Both engines hold a function's pure part as e-classes of [`Node`]s behind [`Terms`], so one matcher serves both.
 
 mod fold;
 mod forest;
@@ -126,7 +126,7 @@ pub(crate) enum Binding {
 pub(crate) enum Kind {
     /// Never a greater-than comparison: those are stated as less-than.
     Op(Op),
-    /// These bits, in every lane. Two halves keep a node small.
+    /// These bits, in every lane. Two halves keep an e-node small.
     Constant([u64; 2]),
     Poison,
     /// A constant vector whose lanes differ. Its operands are the lanes.
@@ -154,7 +154,7 @@ pub(crate) struct Node {
     pub ty: Ty,
     pub flags: Flags,
     /// The instruction that gives a leaf, a load or a `freeze` its identity, or that a division may not run before.
-    /// On any other operation it is an instruction whose attributes or metadata may make more poison than the node.
+    /// On any other operation it is an instruction whose attributes or metadata may make more poison than the e-node.
     pub anchor: Option<Value>,
     pub args: SmallVec<[Id; 4]>,
 }
@@ -179,7 +179,7 @@ impl Node {
         node
     }
 
-    /// The spelling that all nodes have which do the same to the same classes.
+    /// The spelling that all e-nodes have which do the same to the same e-classes.
     pub fn canonical(&self, graph: &impl Terms) -> Self {
         let mut node = Self { args: self.args.iter().map(|&arg| graph.find(arg)).collect(), ..*self };
         if matches!(node.kind, Kind::Op(op) if op.commutes()) {
@@ -201,17 +201,17 @@ impl Node {
     }
 }
 
-/// A graph of classes. The members of a class are equal, poison included.
+/// A graph of e-classes. The members of an e-class are equal, poison included.
 pub(crate) trait Terms {
-    /// The one name of a class that has several.
+    /// The one name of an e-class that has several.
     fn find(&self, class: Id) -> Id;
     fn nodes(&self, class: Id) -> &[Node];
     fn facts(&self, class: Id) -> &Facts;
-    /// The classes that may stand for this one, but not it for them.
+    /// The e-classes that may stand for this one, but not it for them.
     fn refinements(&self, class: Id) -> &[Id];
     /// Whether a rule's `one_use` guard holds.
     fn has_one_use(&self, class: Id) -> bool;
-    /// Adds a well-typed node, and returns a class that equals it.
+    /// Adds a well-typed e-node, and returns an e-class that equals it.
     fn add(&mut self, node: Node) -> Id;
 
     /// Whether the function's arithmetic may take a denormal for zero. Rules are proved for IEEE's arithmetic, so then
@@ -226,7 +226,7 @@ pub(crate) trait Terms {
         false
     }
 
-    /// The class, then the nearest classes that refine it, directly or not.
+    /// The e-class, then the nearest e-classes that refine it, directly or not.
     fn views(&self, class: Id) -> SmallVec<[Id; MAX_VIEWS]> {
         let mut views: SmallVec<[Id; MAX_VIEWS]> = smallvec::smallvec![self.find(class)];
         let mut next = 0;
@@ -261,5 +261,5 @@ pub(crate) trait Terms {
     }
 }
 
-/// How many classes a pattern looks into for one operand. It bounds the matcher's work.
+/// How many e-classes a pattern looks into for one operand. It bounds the matcher's work.
 const MAX_VIEWS: usize = 6;

@@ -1,4 +1,4 @@
-//! Finds where a pattern matches: a short backtracking program for each pattern, run over any [`Terms`].
+//! E-matching finds where a pattern matches: a short backtracking program for each pattern, run over any [`Terms`].
 
 use smallvec::SmallVec;
 
@@ -6,12 +6,12 @@ use super::pattern::{Pattern, ScalarVar, Shape, Term, TermKind, Var};
 use crate::ir::{Flags, Op, Signature, Value};
 use crate::rewrite::node::{Id, Kind, Node, Scalar, Terms};
 
-/// Each term of a pattern has a register, which holds the class that it matches.
+/// Each term of a pattern has a register, which holds the e-class that it matches.
 pub(super) const MAX_REGISTERS: usize = 24;
 
 #[derive(Clone, Debug)]
 enum Step {
-    /// Tries each such node in the register's class, with its operands in the registers from `first` on.
+    /// Tries each such e-node in the register's e-class, with its operands in the registers from `first` on.
     Descend {
         register: usize,
         op: Op,
@@ -19,7 +19,7 @@ enum Step {
         first: usize,
         is_not: bool,
     },
-    /// The class is a constant, and if a number is given, that one.
+    /// The e-class is a constant, and if a number is given, that one.
     Constant(usize, Option<Box<Term>>),
     Poison(usize),
     SameClass(usize, usize),
@@ -31,9 +31,9 @@ enum Step {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Program {
-    /// The root's operation has no step: the caller picks the node. Its operands start in register 1.
+    /// The root's operation has no step: the caller picks the e-node. Its operands start in register 1.
     steps: Vec<Step>,
-    /// For each of the root's first two operands, the kinds of node that it can match.
+    /// For each of the root's first two operands, the kinds of e-node that it can match.
     pub operand_kinds: [u64; 2],
     /// The register that binds each variable, each scalar type and each shape.
     pub vars: Vec<usize>,
@@ -112,10 +112,10 @@ impl Program {
 #[derive(Clone, Debug)]
 pub(crate) struct Match {
     pub(super) registers: [Id; MAX_REGISTERS],
-    /// Whether the class equals the pattern. If the match passed over a flag or went through a refinement, then the
-    /// pattern only refines the class.
+    /// Whether the e-class equals the pattern. If the match passed over a flag or went through a refinement, then the
+    /// pattern only refines the e-class.
     pub is_exact: bool,
-    /// The matched nodes that have an anchor, the root first.
+    /// The matched e-nodes that have an anchor, the root first.
     pub anchors: SmallVec<[(Op, Value); 2]>,
 }
 
@@ -131,11 +131,11 @@ pub(crate) struct Binding<'a> {
     /// By its index among the bindings.
     pub parent: Option<usize>,
     pub class: Id,
-    /// The operation or the constant, which is in the class or in one that refines it. A variable has none.
+    /// The operation or the constant, which is in the e-class or in one that refines it. A variable has none.
     pub node: Option<&'a Node>,
 }
 
-/// A node that patterns are tried on, with the kinds of node that its first two operands hold.
+/// An e-node that patterns are tried on, with the kinds of e-node that its first two operands hold.
 pub(crate) struct Site<'a> {
     class: Id,
     node: &'a Node,
@@ -155,14 +155,14 @@ impl<'a> Site<'a> {
     }
 
     /// Whether a pattern whose first two operands want these kinds could match here.
-    pub(super) fn offers(&self, [first, second]: [u64; 2]) -> bool {
+    pub(super) fn may_match(&self, [first, second]: [u64; 2]) -> bool {
         let [a, b] = self.operand_kinds;
         (first & a != 0 && second & b != 0) || (first & b != 0 && second & a != 0)
     }
 }
 
 impl Pattern {
-    /// The class that a variable matched.
+    /// The e-class that a variable matched.
     pub fn class_of(&self, var: usize, found: &Match) -> Id {
         found.registers[self.program.vars[var]]
     }
@@ -194,17 +194,18 @@ impl Pattern {
         bindings
     }
 
-    /// Reports each match whose root is the site's node and whose guards hold. `fuel` pays for the nodes that are tried.
+    /// Reports each match whose root is the site's e-node and whose guards hold. `fuel` pays for the e-nodes that are
+    /// tried.
     pub fn search_node(&self, graph: &impl Terms, site: &Site<'_>, fuel: &mut u64, found: &mut dyn FnMut(&Match)) {
         let TermKind::Op(op, flags, _) = self.root.kind else { return };
-        if site.offers(self.program.operand_kinds) {
+        if site.may_match(self.program.operand_kinds) {
             let mut search = Search::new(self, graph, site.class, fuel, found);
             search.skips_non_minimal = site.skips_non_minimal;
             search.enter(site.node, op, flags, 1, 0);
         }
     }
 
-    /// Reports each match in a class, and in the classes that refine it.
+    /// Reports each match in an e-class, and in the e-classes that refine it.
     pub fn search_class(&self, graph: &impl Terms, class: Id, fuel: &mut u64, found: &mut dyn FnMut(&Match)) {
         let mut search = Search::new(self, graph, class, fuel, found);
         match self.root.kind {
@@ -263,7 +264,7 @@ impl<'a, G: Terms> Search<'a, G> {
         }
     }
 
-    /// Goes on with the first view of the register's class that is `wanted`.
+    /// Goes on with the first view of the register's e-class that is `wanted`.
     fn choose_view(&mut self, register: usize, next: usize, wanted: impl Fn(Id) -> bool) {
         let class = self.state.registers[register];
         if wanted(class) {

@@ -166,7 +166,7 @@ impl RuleSet {
             let is_only_a_not = op == Op::Xor && graph.is_non_minimal(class, node, false);
             let mut site = Site::new(graph, class, node);
             site.skips_non_minimal = true;
-            for &(rule, _) in rules.iter().filter(|&&(_, kinds)| site.offers(kinds)) {
+            for &(rule, _) in rules.iter().filter(|&&(_, kinds)| site.may_match(kinds)) {
                 let is_barred = graph.flushes_denormals() && self.rules[rule].needs_ieee;
                 if !is_barred && (!is_only_a_not || self.rules[rule].pattern.root.is_not()) {
                     found(rule, &site);
