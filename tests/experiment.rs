@@ -1,6 +1,7 @@
 //! `glair experiment`: its results, its failures, resuming, shards, and the report.
 
-use crate::common;
+mod comparisons;
+mod workloads;
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
@@ -11,6 +12,8 @@ use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+use crate::common;
 
 /// Prints 42, which a function with the name `NAME` computes.
 const ANSWER: &str = r#"
@@ -90,17 +93,17 @@ impl Lab {
 
 #[test]
 fn spells_out_the_matrix() {
-    let matrix = "[[matrix]]\nengine = ['egraph', 'worklist']\nextract = ['ilp', 'greedy']\nbudget = [1, 'ilp=0']";
+    let matrix = "[[matrix]]\nengine = ['egraph', 'worklist']\nextract = ['ilp', 'munch']\nbudget = [1, 'ilp=0']";
     let lab =
         Lab::new(&format!("[[program]]\nmodules = '*.ll'\nexclude = ['b']\n{matrix}\n[[matrix]]\n"), &["a", "b", "c"]);
     lab.run("out", &["--only", "a", "b"]);
-    let names = ["glair", "glair budget=ilp=0", "glair greedy", "glair greedy budget=ilp=0", "glair worklist"];
-    assert_eq!(lab.column("out", "configuration"), names);
-    assert_eq!(lab.column("out", "checked"), [true; 5]);
+    let names = ["", " budget=ilp=0", " munch", " worklist ilp", " worklist ilp budget=ilp=0", " worklist"];
+    assert_eq!(lab.column("out", "configuration"), names.map(|name| format!("glair{name}")));
+    assert_eq!(lab.column("out", "checked"), [true; 6]);
     let row = &lab.rows("out")[0];
     assert!(row["functions"]["answer"]["size"].as_u64().unwrap() < row["size"].as_u64().unwrap());
     assert!(row["functions"]["answer"]["cost"].as_f64().unwrap() > 0.0);
-    assert!(lab.read("out/plots/x86-64-budgets.svg").contains("glair greedy, ilp=0"));
+    assert!(lab.read("out/plots/x86-64-budgets.svg").contains("glair worklist ilp, ilp=0"));
 }
 
 #[test]
@@ -337,10 +340,24 @@ fn a_mistake_is_pointed_at() {
         ("peers = { llc = [] }", "at least the name of a program"),
         ("compare = [['glair', 'llc']]", "the configurations are `glair`"),
         ("prepare = ['false']", "this failed"),
+        ("matrix = [{ passes = ['none'] }]", "the passes belong to `opt`"),
+        ("matrix = [{ extract = ['ilp', 'munch'] }]\ncommand = 'opt'", "it is for `compile` alone"),
+        ("matrix = [{ extract = ['ilp'], engine = ['worklist'] }]\ncommand = 'opt'", "nothing to extract"),
+        ("matrix = [{ budget = [2], engine = ['worklist'] }]", "neither runs"),
+        ("matrix = [{ budget = ['nodes=2,ilp=2'], extract = ['greedy'] }]", "is for the extractor `ilp`"),
+        ("matrix = [{ rules = { mine = ['standard', 'none'] } }]", "`none` cannot be added"),
+        ("matrix = [{ rules = 'none' }]", "expected a list of rule sets"),
+        ("ablation = { a = 'glair worklist', b = 'glair' }", "this has `engine` and `extract`"),
+        ("ablation = { a = 'glair', b = 'glair' }", "changes nothing"),
+        ("ablation = { a = 'glair' }", "needs a step"),
+        ("compare_targets = [['x86-64', 'dsp']]", "the targets are `x86-64`"),
     ] {
         let said = Lab::new(&format!("{program}{mistake}"), &["a"]).attempt("out", &[]).failure().unwrap();
         assert!(said.contains(complaint) && said.contains("test.toml:3:"), "{said}");
     }
+    let unchecked = Lab::new("program = [{ modules = 'a.ll', args = ['x'] }]", &[]);
+    unchecked.write("a.ll", "");
+    assert!(unchecked.attempt("out", &[]).failure().unwrap().contains("`a` has no expected output"));
     assert!(Lab::new(program, &[]).attempt("out", &[]).failure().unwrap().contains("no file matches a.ll"));
     assert!(Lab::new(program, &["a"]).attempt("", &[]).failure().unwrap().contains("has other files in it"));
 }

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{LazyLock, Mutex, MutexGuard};
@@ -71,6 +72,12 @@ pub(crate) fn obey_signal() {
             libc::raise(signal);
         }
     }
+}
+
+/// A command that started meanwhile would hold the copy open for writing, and then that could not be run.
+pub(super) fn copy_executable(original: &Path, copy: &Path) -> io::Result<()> {
+    let _nothing_starts = known();
+    std::fs::copy(original, copy).map(drop)
 }
 
 /// A running command. Dropping it ends the command and all that it has started.

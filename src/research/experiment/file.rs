@@ -3,13 +3,19 @@
 use std::num::{NonZeroU64, NonZeroUsize};
 
 use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use toml::Spanned;
 
+use crate::rewrite::rules::Purpose;
 use crate::support::diagnostic::{Result, Source};
 
 /// A program and its arguments.
 pub(super) type Words = Vec<String>;
+
+/// Each should have two names: a subject and its baseline.
+pub(super) type Pairs = Vec<Spanned<Vec<Spanned<String>>>>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -24,7 +30,12 @@ pub(super) struct File {
     pub prepare: Option<Spanned<Words>>,
     pub backend: Option<Spanned<Words>>,
     #[serde(default)]
-    pub compare: Vec<Spanned<Vec<Spanned<String>>>>,
+    pub compare: Pairs,
+    #[serde(default)]
+    pub compare_targets: Pairs,
+    /// The name of each part, and the configuration that adds it to the one before.
+    #[serde(default)]
+    pub ablation: IndexMap<String, Spanned<String>>,
     pub program: Spanned<Vec<Program>>,
     #[serde(default)]
     pub matrix: Vec<Spanned<Matrix>>,
@@ -34,13 +45,31 @@ pub(super) struct File {
     pub toolchains: IndexMap<String, Toolchain>,
 }
 
-/// The subcommand under test.
+/// The subcommands under test.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Job {
     #[default]
     Compile,
     Opt,
+    #[serde(rename = "opt+compile")]
+    Both,
+}
+
+impl Job {
+    /// Each takes the output of the one before.
+    pub fn commands(self) -> &'static [Purpose] {
+        match self {
+            Self::Compile => &[Purpose::Compile],
+            Self::Opt => &[Purpose::Opt],
+            Self::Both => &[Purpose::Opt, Purpose::Compile],
+        }
+    }
+
+    /// The command whose output is the run's code.
+    pub fn last(self) -> Purpose {
+        if self == Self::Opt { Purpose::Opt } else { Purpose::Compile }
+    }
 }
 
 #[derive(Deserialize)]
@@ -51,6 +80,13 @@ pub(super) struct Program {
     pub exclude: Vec<String>,
     #[serde(default)]
     pub link: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub libraries: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub args: Vec<Spanned<String>>,
+    #[serde(default)]
+    pub files: Vec<Spanned<String>>,
+    pub stdin: Option<Spanned<String>>,
     pub expect: Option<Spanned<String>>,
 }
 
@@ -61,17 +97,46 @@ pub(super) struct Matrix {
     pub engine: Vec<Spanned<String>>,
     pub extract: Vec<Spanned<String>>,
     pub budget: Vec<Spanned<toml::Value>>,
-    pub rules: IndexMap<String, Vec<Spanned<String>>>,
+    pub rules: RuleSets,
+    pub passes: Vec<Spanned<String>>,
     pub flags: IndexMap<String, Words>,
 }
 
-/// What differs from the usual tools of a target.
+/// The values of `--rules` for each name. A plain list stands for sets of one value, which is also their name.
+#[derive(Default)]
+pub(super) struct RuleSets(pub IndexMap<String, Vec<Spanned<String>>>);
+
+// An untagged enum would lose the spans.
+impl<'de> Deserialize<'de> for RuleSets {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(Self::default())
+    }
+}
+
+impl<'de> Visitor<'de> for RuleSets {
+    type Value = Self;
+
+    fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str("a list of rule sets, or a table with a list for each name")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self, A::Error> {
+        let values = Vec::<Spanned<String>>::deserialize(SeqAccessDeserializer::new(list))?;
+        Ok(Self(values.into_iter().map(|value| (value.get_ref().clone(), vec![value])).collect()))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Self, A::Error> {
+        IndexMap::deserialize(MapAccessDeserializer::new(table)).map(Self)
+    }
+}
+
+/// What differs from the usual tools of a target. An empty command leaves its step out.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Toolchain {
     pub triple: Option<String>,
-    pub assemble: Option<Spanned<Words>>,
-    pub link: Option<Spanned<Words>>,
+    pub assemble: Option<Words>,
+    pub link: Option<Words>,
     pub emulator: Option<Words>,
 }
 
@@ -79,8 +144,7 @@ impl File {
     pub fn parse(source: &Source) -> Result<Self> {
         let file: Self = toml::from_str(&source.text)
             .map_err(|error| source.error(error.span().unwrap_or_default(), error.message().trim_end()))?;
-        let toolchains = file.toolchains.values().flat_map(|tools| tools.assemble.iter().chain(&tools.link));
-        let mut commands = file.prepare.iter().chain(&file.backend).chain(file.peers.values()).chain(toolchains);
+        let mut commands = file.prepare.iter().chain(&file.backend).chain(file.peers.values());
         if let Some(empty) = commands.find(|words| words.get_ref().is_empty()) {
             return Err(source.error(empty.span(), "a command needs at least the name of a program"));
         }
@@ -94,5 +158,10 @@ impl File {
             return Err(source.error(file.program.span(), "an experiment needs a program"));
         }
         Ok(file)
+    }
+
+    /// The names of the configurations in the ablation and in `compare`.
+    pub fn compared(&self) -> impl Iterator<Item = &String> {
+        self.ablation.values().chain(self.compare.iter().flat_map(Spanned::get_ref)).map(Spanned::get_ref)
     }
 }

@@ -4,7 +4,7 @@ use elf::ElfBytes;
 use elf::endian::AnyEndian;
 use indexmap::IndexMap;
 
-use super::file::Job;
+use crate::rewrite::rules::Purpose;
 
 /// The bytes of code in an ELF object, and those of each function.
 pub(super) fn sizes(object: &[u8]) -> Result<(u64, IndexMap<String, u64>), elf::ParseError> {
@@ -22,14 +22,14 @@ pub(super) fn sizes(object: &[u8]) -> Result<(u64, IndexMap<String, u64>), elf::
 }
 
 /// The lines of one function in assembly or IR, without directives and comment lines.
-pub(super) fn function<'a>(code: &'a str, job: Job, name: &str) -> Vec<&'a str> {
-    let starts = match job {
-        Job::Compile => [format!("{name}:"), format!("\"{name}\":")],
-        Job::Opt => [format!(" @{name}("), format!(" @\"{name}\"(")],
+pub(super) fn function<'a>(code: &'a str, command: Purpose, name: &str) -> Vec<&'a str> {
+    let starts = match command {
+        Purpose::Compile => [format!("{name}:"), format!("\"{name}\":")],
+        Purpose::Opt => [format!(" @{name}("), format!(" @\"{name}\"(")],
     };
-    let is_start = |line: &str| match job {
-        Job::Compile => starts.iter().any(|start| line.starts_with(start)),
-        Job::Opt => line.starts_with("define ") && starts.iter().any(|start| line.contains(start)),
+    let is_start = |line: &str| match command {
+        Purpose::Compile => starts.iter().any(|start| line.starts_with(start)),
+        Purpose::Opt => line.starts_with("define ") && starts.iter().any(|start| line.contains(start)),
     };
     let is_end = |line: &str| line == "}" || line.split_whitespace().next() == Some(".size");
     let is_shown = |line: &&str| match line.split_whitespace().next() {
@@ -48,8 +48,8 @@ mod tests {
     fn finds_a_function_and_not_its_namesakes() {
         let assembly =
             "ff:\n\tnop\n\t.size ff, 1\nf: # @f\n\t.cfi_startproc\n# %bb.0:\n.L1:\n\tret\n\t.size\tf, 1\ng:\n";
-        assert_eq!(function(assembly, Job::Compile, "f"), ["f: # @f", ".L1:", "\tret"]);
+        assert_eq!(function(assembly, Purpose::Compile, "f"), ["f: # @f", ".L1:", "\tret"]);
         let ir = "define void @g() {\n  call void @\"a b\"()\n}\ndefine void @\"a b\"() {\n  ret void\n}\n";
-        assert_eq!(function(ir, Job::Opt, "a b"), ["define void @\"a b\"() {", "  ret void"]);
+        assert_eq!(function(ir, Purpose::Opt, "a b"), ["define void @\"a b\"() {", "  ret void"]);
     }
 }

@@ -5,7 +5,10 @@
 //! resuming, and to merging shards.
 
 mod children;
+mod comparisons;
+mod configuration;
 mod corpus;
+mod count;
 mod file;
 mod folder;
 mod listing;
@@ -16,6 +19,8 @@ mod process;
 mod report;
 mod results;
 mod sheets;
+mod stats;
+mod timing;
 mod tools;
 
 use std::path::{Path, PathBuf};
@@ -27,37 +32,80 @@ use crate::support::diagnostic::{Error, Result};
 use crate::support::files::tell;
 pub(crate) use children::obey_signal;
 use folder::Folder;
+use measure::Bench;
+use plan::Run;
 pub(crate) use plan::{Plan, Shard};
-use results::{Results, Status};
+use results::{Results, Row, Status};
 
 /// Does the runs of a shard that `output` does not have yet, `jobs` at a time. With `retry`, those that failed are
 /// done again too.
 pub(crate) fn run(plan: &Plan, shard: Shard, output: &Path, jobs: usize, retry: bool) -> Result<Results> {
     let folder = Folder::open(output)?;
-    let runs: Vec<_> = plan.runs(shard).collect();
-    let is_done = |key| folder.outcome(key).is_some_and(|outcome| !retry || outcome.status == Status::Ok);
-    let due: Vec<_> = runs.iter().filter(|run| !is_done(&run.subject.key)).collect();
-    if due.len() < runs.len() {
-        tell(format_args!("{} of {} runs are done already", runs.len() - due.len(), runs.len()));
-    }
-    let bar = ProgressBar::new(runs.len() as u64).with_position((runs.len() - due.len()) as u64);
+    let groups: Vec<_> = plan.groups(shard).collect();
+    let runs = || groups.iter().copied().flatten();
+    let bar = ProgressBar::new(runs().count() as u64);
     bar.set_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} runs").expect("the template is well formed"));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.min(due.len().max(1))).build();
+    let work = Work { plan, folder: &folder, retry, bar };
+    let done = runs().filter(|run| !work.is_due(run)).count();
+    if done > 0 {
+        tell(format_args!("{done} of {} runs are done already", runs().count()));
+    }
+    work.bar.set_position(done as u64);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.min(runs().count().max(1))).build();
     let pool = pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
-    pool.install(|| {
-        due.into_iter().par_bridge().try_for_each(|run| {
-            let (outcome, code) = measure::measure(plan, run, folder.scratch()?.path());
-            children::may_go_on()?;
-            folder.keep(&run.subject.key, &outcome, &code)?;
-            bar.inc(1);
-            let done = bar.position();
-            bar.suspend(|| tell(format_args!("[{done}/{}] {}: {}", runs.len(), run.subject, outcome.status)));
-            Ok(())
-        })
-    })?;
-    bar.finish_and_clear();
-    let rows = runs.iter().map(|run| folder.row(&run.subject)).collect::<Result<_>>()?;
+    pool.install(|| groups.par_iter().with_max_len(1).try_for_each(|runs| work.group(runs)))?;
+    work.bar.finish_and_clear();
+    let mut rows = runs().map(|run| folder.row(&run.subject)).collect::<Result<Vec<Row>>>()?;
+    rows.sort_by_key(|row| row.subject.run);
     publish(&folder, Results { manifest: plan.manifest.clone(), rows })
+}
+
+struct Work<'a> {
+    plan: &'a Plan,
+    folder: &'a Folder,
+    retry: bool,
+    bar: ProgressBar,
+}
+
+impl<'a> Work<'a> {
+    fn is_due(&self, run: &Run) -> bool {
+        self.folder.outcome(&run.subject.key).is_none_or(|outcome| self.retry && outcome.status != Status::Ok)
+    }
+
+    /// Does those of a group's runs that are due. With repeats, all that went well are then timed together.
+    fn group(&self, runs: &'a [Run]) -> Result<()> {
+        let fresh = runs.par_iter().with_max_len(1).map(|run| self.is_due(run).then(|| self.first(run)).transpose());
+        let fresh: Vec<_> = fresh.collect::<Result<_>>()?;
+        let rounds = self.plan.manifest.repeats;
+        let kept = runs.iter().map(|run| self.folder.row(&run.subject)).collect::<Result<Vec<_>>>()?;
+        if rounds == 1 || timing::is_done(kept.iter().map(|row| &row.outcome)) {
+            return Ok(());
+        }
+        self.bar.suspend(|| tell(format_args!("timing {} in {rounds} rounds", runs[0].subject.program)));
+        let sound = runs.iter().zip(fresh).zip(kept).filter(|(_, row)| row.outcome.is_sound());
+        let benches = sound.map(|((run, fresh), row)| fresh.map_or_else(|| self.bench(run, row.outcome.executed), Ok));
+        let mut benches = benches.collect::<Result<Vec<_>>>()?;
+        timing::interleave(&mut benches, rounds)?;
+        benches.iter().try_for_each(|bench| self.keep(bench))
+    }
+
+    fn first(&self, run: &'a Run) -> Result<Bench<'a>> {
+        let bench = self.bench(run, None)?;
+        self.keep(&bench)?;
+        self.bar.inc(1);
+        let (done, all) = (self.bar.position(), self.bar.length().unwrap_or_default());
+        self.bar.suspend(|| tell(format_args!("[{done}/{all}] {}: {}", run.subject, bench.outcome.status)));
+        Ok(bench)
+    }
+
+    fn bench(&self, run: &'a Run, executed: Option<u64>) -> Result<Bench<'a>> {
+        let bench = Bench::measure(self.plan, run, self.folder.scratch()?, executed);
+        children::may_go_on().map(|()| bench)
+    }
+
+    fn keep(&self, bench: &Bench<'_>) -> Result<()> {
+        self.folder.keep(&bench.run.subject.key, &bench.outcome, &bench.code)
+    }
 }
 
 /// Joins the folders of an experiment's shards, which together must have all its runs.

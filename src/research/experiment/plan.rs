@@ -9,13 +9,16 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use toml::Spanned;
 
+use super::comparisons;
+use super::configuration::{Compiler, Configuration};
 use super::corpus::{Corpus, Program};
+use super::count::Counter;
 use super::file::{File, Job, Words};
-use super::matrix::{Configuration, configurations};
+use super::matrix::configurations;
 use super::results::{FORMAT, Manifest, Subject};
 use super::tools::{self, Toolchain, Versions, hash_file, sha256};
 use crate::support::diagnostic::{Error, Result, Source};
-use crate::support::files::failed;
+use crate::support::files::{failed, tell};
 use crate::target::Target;
 
 const USUAL_TIMEOUT: u64 = 300;
@@ -26,8 +29,9 @@ pub(crate) struct Plan {
     pub(super) folder: PathBuf,
     pub(super) glair: String,
     pub(super) timeout: Duration,
-    /// The runs of one program for one target stay in one shard, so that times are compared on one machine.
-    groups: Vec<Vec<Run>>,
+    /// The runs that may be compared: those of one program, for one target unless targets are compared. They are timed
+    /// together, and so stay in one shard.
+    groups: IndexMap<(String, Option<String>), Vec<Run>>,
 }
 
 pub(super) struct Run {
@@ -41,12 +45,13 @@ pub(super) struct Run {
 pub(super) struct Steps {
     /// As `--target` takes it.
     pub target: String,
-    /// glair's flags, or a peer's whole command.
-    pub words: Words,
+    /// Of the descriptions that the target is made of, if it is a file.
+    descriptions_sha256: Vec<String>,
+    pub compiler: Compiler,
     /// What compiles optimized IR, if not glair.
     pub backend: Option<Words>,
     pub toolchain: Toolchain,
-    pub counts_executed: bool,
+    pub counter: Option<Counter>,
 }
 
 /// One of several parts of an experiment, counted from 1.
@@ -75,13 +80,17 @@ impl Plan {
         let file = File::parse(&source)?;
         let folder = std::path::absolute(path).map_err(failed("read", path))?.with_file_name("");
         let configurations = configurations(&file, &source, &folder)?;
+        let targets = targets(&file, &source, &folder)?;
+        let target_names: Vec<_> = targets.keys().collect();
         let glair = tools::glair()?;
         let manifest = Manifest {
             format: FORMAT,
             title: file.title.clone().unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into()),
             command: file.command,
             repeats: file.repeats.map_or(1, Into::into),
-            comparisons: comparisons(&file, &configurations, &source)?,
+            ablation: comparisons::ablation(&file, &configurations, &source)?,
+            comparisons: comparisons::of_configurations(&file, &configurations, &source)?,
+            target_comparisons: comparisons::pairs(&file.compare_targets, "target", &target_names, &source)?,
             runs: 0,
             sha256: String::new(),
         };
@@ -92,7 +101,7 @@ impl Plan {
                 folder,
                 glair: glair.to_string_lossy().into_owned(),
                 timeout: Duration::from_secs(file.timeout.map_or(USUAL_TIMEOUT, Into::into)),
-                groups: Vec::new(),
+                groups: IndexMap::new(),
             },
             file: &file,
             source: &source,
@@ -100,39 +109,47 @@ impl Plan {
             configurations,
             versions: Versions::default(),
         };
-        for (written, target, hash) in planner.targets()?.into_values() {
-            planner.add_target(&written, &target, hash)?;
-        }
+        targets.values().try_for_each(|target| planner.add_target(target))?;
         let mut plan = planner.plan;
-        plan.manifest.sha256 = sha256(plan.groups.iter().flatten().map(|run| &*run.subject.key).collect::<String>());
+        plan.manifest.sha256 = sha256(plan.groups.values().flatten().map(|run| &*run.subject.key).collect::<String>());
         Ok(plan)
     }
 
-    pub(super) fn runs(&self, shard: Shard) -> impl Iterator<Item = &Run> {
-        self.groups.iter().skip(shard.number - 1).step_by(shard.count).flatten()
+    pub(super) fn groups(&self, shard: Shard) -> impl Iterator<Item = &[Run]> {
+        self.groups.values().skip(shard.number - 1).step_by(shard.count).map(Vec::as_slice)
     }
 
     /// A line for each run.
     pub fn list(&self, shard: Shard) -> String {
-        self.runs(shard).map(|run| format!("{} {}\n", run.subject.key, run.subject)).collect()
+        self.groups(shard).flatten().map(|run| format!("{} {}\n", run.subject.key, run.subject)).collect()
     }
 }
 
-/// The pairs that the file names, or else each configuration against the first.
-fn comparisons(file: &File, known: &IndexMap<String, Configuration>, source: &Source) -> Result<Vec<[String; 2]>> {
-    let names: Vec<_> = known.keys().cloned().collect();
-    if file.compare.is_empty() {
-        return Ok(names[1..].iter().map(|name| [name.clone(), names[0].clone()]).collect());
+struct Described {
+    /// As `--target` takes it.
+    written: String,
+    target: Target,
+    is_file: bool,
+}
+
+fn targets(file: &File, source: &Source, folder: &Path) -> Result<IndexMap<String, Described>> {
+    let mut targets = IndexMap::new();
+    for written in file.targets.iter().flat_map(Spanned::get_ref) {
+        let complain = |error: Error| source.error(written.span(), error.to_string());
+        let (written, is_file) = (written.get_ref().clone(), written.get_ref().contains(['.', '/']));
+        let target = match is_file {
+            true => Target::parse(&Source::read(folder.join(&written)).map_err(complain)?)?,
+            false => Target::named(&written).map_err(complain)?,
+        };
+        if targets.insert(target.name.clone(), Described { written, target, is_file }).is_some() {
+            return Err(complain(Error::new("an earlier target has this name")));
+        }
     }
-    let name = |name: &Spanned<String>| match known.contains_key(name.get_ref()) {
-        true => Ok(name.get_ref().clone()),
-        false => Err(source.error(name.span(), format!("the configurations are `{}`", names.join("`, `")))),
-    };
-    let pair = |pair: &Spanned<Vec<_>>| match &pair.get_ref()[..] {
-        [subject, baseline] => Ok([name(subject)?, name(baseline)?]),
-        _ => Err(source.error(pair.span(), "expected two names: a configuration and its baseline")),
-    };
-    file.compare.iter().map(pair).collect()
+    if targets.is_empty() {
+        let target = Target::for_triple(std::env::consts::ARCH)?;
+        targets.insert(target.name.clone(), Described { written: target.name.clone(), target, is_file: false });
+    }
+    Ok(targets)
 }
 
 struct Planner<'a> {
@@ -145,69 +162,69 @@ struct Planner<'a> {
     versions: Versions,
 }
 
-/// A target as the file spells it, its description, and the hash of that if it is a file.
-type Described = (String, Target, Option<String>);
-
 impl Planner<'_> {
-    fn targets(&self) -> Result<IndexMap<String, Described>> {
-        let mut targets = IndexMap::new();
-        for written in self.file.targets.iter().flat_map(Spanned::get_ref) {
-            let complain = |error: Error| self.source.error(written.span(), error.to_string());
-            let (target, hash) = if written.get_ref().contains(['.', '/']) {
-                let description = Source::read(self.plan.folder.join(written.get_ref())).map_err(complain)?;
-                (Target::parse(&description)?, Some(sha256(&description.text)))
-            } else {
-                (Target::named(written.get_ref()).map_err(complain)?, None)
-            };
-            if targets.insert(target.name.clone(), (written.get_ref().clone(), target, hash)).is_some() {
-                return Err(complain(Error::new("an earlier target has this name")));
+    /// A description that extends another names no architecture. To be compared, it takes the tools of its base.
+    fn toolchain(&self, target: &Target) -> Result<Toolchain> {
+        let is_compared = self.plan.manifest.target_comparisons.as_flattened().contains(&target.name);
+        let mut architectures = target.triples.clone();
+        for base in target.sources.iter().rev().skip(1) {
+            if is_compared && architectures.is_empty() {
+                architectures = Target::parse(base)?.triples;
             }
         }
-        if targets.is_empty() {
-            let host = Target::for_triple(std::env::consts::ARCH)?;
-            targets.insert(host.name.clone(), (host.name.clone(), host, None));
-        }
-        Ok(targets)
+        let given = self.file.toolchains.get(&target.name);
+        Ok(Toolchain::new(&target.name, &architectures, given.unwrap_or(&Default::default())))
     }
 
-    fn add_target(&mut self, written: &str, target: &Target, target_sha256: Option<String>) -> Result<()> {
-        let given = self.file.toolchains.get(&target.name);
-        let toolchain = Toolchain::new(target, given.unwrap_or(&Default::default()));
+    fn add_target(&mut self, Described { written, target, is_file }: &Described) -> Result<()> {
+        let toolchain = self.toolchain(target)?;
+        let descriptions_sha256: Vec<_> =
+            target.sources.iter().filter(|_| *is_file).map(|it| sha256(&it.text)).collect();
         let folder = &self.plan.folder;
         let corpus =
             Corpus { source: self.source, folder, target: &target.name, triple: &toolchain.triple, only: self.only };
         self.file.prepare.iter().try_for_each(|command| corpus.prepare(command))?;
-        let counts_executed = self.file.executed.unwrap_or(true)
-            && toolchain.emulator.is_empty()
-            && self.versions.of("valgrind", folder)?.is_some();
+        let counter = match self.file.executed != Some(false) && toolchain.link.is_some() {
+            true => Counter::find(&toolchain.emulator, &mut self.versions, folder)?,
+            false => None,
+        };
+        if self.file.executed == Some(true) && counter.is_none() {
+            let needs = "that takes valgrind on the host, and else `cc` and a QEMU with plugins";
+            tell(format_args!("warning: executed instructions are not counted for {}: {needs}", target.name));
+        }
 
         let mut columns = Vec::new();
         for (name, configuration) in &self.configurations {
             let expand = |words: &Words| words.iter().map(|word| corpus.expand(word)).collect::<Words>();
             let steps = Steps {
                 target: written.into(),
-                words: expand(&configuration.words),
+                descriptions_sha256: descriptions_sha256.clone(),
+                compiler: match &configuration.compiler {
+                    Compiler::Glair(flags) => Compiler::Glair(flags.iter().map(expand).collect()),
+                    Compiler::Peer(command) => Compiler::Peer(expand(command)),
+                },
                 backend: self.file.backend.as_ref().map(|backend| expand(backend.get_ref())),
                 toolchain: toolchain.clone(),
-                counts_executed,
+                counter,
             };
-            let is_peer = configuration.settings.is_none();
-            let commands =
-                is_peer.then_some(&steps.words).into_iter().chain(&steps.backend).chain(toolchain.commands());
+            let peer = if let Compiler::Peer(command) = &steps.compiler { Some(command) } else { None };
+            let commands = peer.into_iter().chain(&steps.backend).chain(toolchain.commands());
             let programs = commands.filter_map(|words| words.first().map(String::as_str));
             let mut tools = BTreeMap::new();
-            for program in programs.chain(counts_executed.then_some("valgrind")) {
+            for program in programs.chain(counter.map(Counter::tool)) {
                 tools.insert(program.to_string(), self.versions.of(program, folder)?);
             }
             // A peer's runs stay valid when glair is built anew, unless glair is their back end.
-            if !is_peer || (self.file.command == Job::Opt && steps.backend.is_none()) {
+            if peer.is_none() || (self.file.command == Job::Opt && steps.backend.is_none()) {
                 tools.insert("glair".into(), Some(self.glair_version.clone()));
             }
             columns.push((name, configuration, Arc::new(steps), tools));
         }
 
         for (name, program) in corpus.programs(self.file.program.get_ref())? {
-            let (program, manifest, mut group) = (Arc::new(program), &mut self.plan.manifest, Vec::new());
+            let (program, manifest) = (Arc::new(program), &mut self.plan.manifest);
+            let place = (name.clone(), manifest.target_comparisons.is_empty().then(|| target.name.clone()));
+            let group = self.plan.groups.entry(place).or_default();
             for (configuration_name, configuration, steps, tools) in &columns {
                 let mut subject = Subject {
                     key: String::new(),
@@ -218,7 +235,7 @@ impl Planner<'_> {
                     module_sha256: program.module_sha256.clone(),
                     support_sha256: program.support_sha256.clone(),
                     rules_sha256: configuration.rules_sha256.clone(),
-                    target_sha256: target_sha256.clone(),
+                    target_sha256: descriptions_sha256.last().cloned(),
                     tools: tools.clone(),
                     run: 0,
                 };
@@ -228,7 +245,6 @@ impl Planner<'_> {
                 manifest.runs += 1;
                 group.push(Run { subject, program: program.clone(), steps: steps.clone() });
             }
-            self.plan.groups.push(group);
         }
         Ok(())
     }

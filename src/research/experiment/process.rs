@@ -41,12 +41,23 @@ impl From<io::Error> for Failure {
     }
 }
 
+pub(super) fn unreadable<E: std::fmt::Display>(what: &str) -> impl Fn(E) -> Failure {
+    move |error| Failure::new(Status::Error, format!("cannot read {what}: {error}"))
+}
+
 /// Runs `words` in `folder`. What it prints goes through files in `scratch`, since a pipe would keep us waiting for the
 /// children of a process that was killed.
-pub(super) fn run(words: &[String], folder: &Path, scratch: &Path, limit: Duration) -> Result<Finished, Failure> {
+pub(super) fn run(
+    words: &[String],
+    folder: &Path,
+    stdin: Option<&Path>,
+    scratch: &Path,
+    limit: Duration,
+) -> Result<Finished, Failure> {
     let (stdout, stderr) = (scratch.join("stdout"), scratch.join("stderr"));
     let mut command = Command::new(&words[0]);
-    command.args(&words[1..]).current_dir(folder).stdin(Stdio::null());
+    command.args(&words[1..]).current_dir(folder);
+    command.stdin(stdin.map(File::open).transpose()?.map_or(Stdio::null(), Stdio::from));
     command.stdout(File::create(&stdout)?).stderr(File::create(&stderr)?);
     let child = Child::spawn(&mut command).map_err(|error| {
         let status = if error.kind() == io::ErrorKind::NotFound { Status::Unavailable } else { Status::Error };

@@ -8,9 +8,10 @@ use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::configuration::spelling;
 use super::file::Job;
-use super::matrix::spelling;
-use crate::driver::Engine;
+use super::process::Failure;
+use crate::driver::{Engine, Passes};
 use crate::rewrite::extract::Method;
 use crate::support::diagnostic::{Error, Result, Source};
 
@@ -34,10 +35,22 @@ pub(super) struct Manifest {
     pub repeats: usize,
     /// A configuration and its baseline.
     pub comparisons: Vec<[String; 2]>,
+    /// A target and its baseline.
+    #[serde(default)]
+    pub target_comparisons: Vec<[String; 2]>,
+    /// The first is the start, and each other adds one thing to the one before.
+    #[serde(default)]
+    pub ablation: Vec<Part>,
     /// In all shards together.
     pub runs: usize,
     /// Of the keys of all runs.
     pub sha256: String,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Part {
+    pub name: String,
+    pub configuration: String,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -67,13 +80,14 @@ pub(super) struct Subject {
     pub tools: BTreeMap<String, Option<String>>,
 }
 
-/// A place in the matrix.
+/// A place in the matrix. An axis that means nothing there has no value.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Settings {
     pub engine: String,
     pub extract: Option<String>,
     pub budget: Option<String>,
     pub rules: String,
+    pub passes: Option<String>,
     pub flags: String,
 }
 
@@ -96,6 +110,11 @@ pub(super) struct Outcome {
     pub optimal_parts: Option<u64>,
     /// For each budget, in how many functions it ran out.
     pub exhausted: BTreeMap<String, usize>,
+    /// How often each of the description's instructions was selected.
+    #[serde(default)]
+    pub selected: BTreeMap<String, u64>,
+    /// The same for runs whose times were taken in the same rounds.
+    pub timed_with: Option<String>,
     pub compile_seconds: Vec<f64>,
     pub run_seconds: Vec<f64>,
     pub stage_seconds: IndexMap<String, f64>,
@@ -109,7 +128,7 @@ pub(super) struct Function {
     pub cost: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Status {
     #[default]
@@ -124,7 +143,7 @@ pub(super) enum Status {
     Unavailable,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Step {
     Compile,
@@ -159,10 +178,12 @@ impl Settings {
 
     /// `glair`, and then whatever differs from the default.
     pub fn name(&self) -> String {
+        let selector = if self.engine == spelling(&Engine::Worklist) { Method::Munch } else { Method::Ilp };
         let parts = [
             ("", Some(&self.engine), spelling(&Engine::default())),
-            ("", self.extract.as_ref(), spelling(&Method::Ilp)),
+            ("", self.extract.as_ref(), spelling(&selector)),
             ("rules=", Some(&self.rules), Self::USUAL_RULES.into()),
+            ("passes=", self.passes.as_ref(), spelling(&Passes::default())),
             ("", Some(&self.flags), String::new()),
             ("budget=", self.budget.as_ref(), Self::USUAL_BUDGET.into()),
         ];
@@ -171,9 +192,28 @@ impl Settings {
         });
         format!("glair{}", unusual.collect::<String>())
     }
+
+    /// The axes that have a value on both sides, and not the same one.
+    pub fn differences(&self, other: &Self) -> Vec<&'static str> {
+        let values = |it: &Self| {
+            let Self { engine, extract, budget, rules, passes, flags } = it.clone();
+            [Some(engine), extract, budget, Some(rules), passes, Some(flags)]
+        };
+        let axes = ["engine", "extract", "budget", "rules", "passes", "flags"].into_iter();
+        let axes = axes.zip(values(self).into_iter().zip(values(other)));
+        axes.filter(|(_, values)| matches!(values, (Some(own), Some(other)) if own != other)).map(|it| it.0).collect()
+    }
 }
 
 impl Outcome {
+    pub fn fail(&mut self, step: Step, Failure { status, message }: Failure) {
+        (self.status, self.step, self.message) = (status, Some(step), message);
+    }
+
+    pub fn function(&mut self, name: String) -> &mut Function {
+        self.functions.entry(name).or_default()
+    }
+
     /// Whether its figures count in comparisons.
     pub fn is_sound(&self) -> bool {
         matches!(self.status, Status::Ok | Status::Cycle)
@@ -227,12 +267,13 @@ impl Results {
     }
 
     /// The name and the text of each file.
-    pub(super) fn files(&self) -> [(String, String); 4] {
+    pub(super) fn files(&self) -> [(String, String); 5] {
         let json = |row| serde_json::to_string(row).expect("a row is plain data") + "\n";
         let manifest = serde_json::to_string_pretty(&self.manifest).expect("a manifest is plain data");
         [
             ("results.csv".into(), super::sheets::runs(&self.rows)),
             ("functions.csv".into(), super::sheets::functions(&self.rows)),
+            ("selected.csv".into(), super::sheets::selected(&self.rows)),
             (MANIFEST.into(), manifest + "\n"),
             (ROWS.into(), self.rows.iter().map(json).collect()),
         ]

@@ -38,6 +38,7 @@ pub(super) fn runs<'a>(rows: &'a [Row]) -> String {
         ("module_sha256", |row| row.subject.module_sha256.clone()),
         ("rules_sha256", |row| row.subject.rules_sha256.join(" ")),
         ("tools", |row| serde_json::to_string(&row.subject.tools).expect("versions are plain data")),
+        ("passes", |row| optional(row.subject.settings.as_ref().and_then(|it| it.passes.as_ref()))),
     ];
     sheet(columns, rows.iter())
 }
@@ -55,6 +56,20 @@ pub(super) fn functions<'a>(rows: &'a [Row]) -> String {
         ("cost", |(.., function)| optional(function.cost)),
     ];
     let of_row = |row: &'a Row| row.outcome.functions.iter().map(move |(name, function)| (row, name, function));
+    sheet(columns, rows.iter().flat_map(of_row))
+}
+
+pub(super) fn selected<'a>(rows: &'a [Row]) -> String {
+    let columns: &[Column<(&'a Row, &'a String, u64)>] = &[
+        ("format", |_| FORMAT.to_string()),
+        ("program", |(row, ..)| row.subject.program.clone()),
+        ("target", |(row, ..)| row.subject.target.clone()),
+        ("configuration", |(row, ..)| row.subject.configuration.clone()),
+        ("status", |(row, ..)| row.outcome.status.to_string()),
+        ("instruction", |(_, name, _)| name.clone()),
+        ("count", |(.., count)| count.to_string()),
+    ];
+    let of_row = |row: &'a Row| row.outcome.selected.iter().map(move |(name, &count)| (row, name, count));
     sheet(columns, rows.iter().flat_map(of_row))
 }
 

@@ -12,7 +12,6 @@ use super::process;
 use super::results::Status;
 use crate::support::diagnostic::{Error, Result};
 use crate::support::files::failed;
-use crate::target::Target;
 
 /// The architectures whose code runs on Linux, under their names in a triple.
 const HOSTED: [&str; 3] = ["x86_64", "aarch64", "riscv64"];
@@ -47,8 +46,9 @@ pub(super) struct Toolchain {
 }
 
 impl Toolchain {
-    pub fn new(target: &Target, given: &file::Toolchain) -> Self {
-        let hosted = HOSTED.into_iter().find(|&hosted| target.triples.iter().any(|known| known == hosted));
+    /// `architectures` are those that the target describes, as triples name them.
+    pub fn new(name: &str, architectures: &[String], given: &file::Toolchain) -> Self {
+        let hosted = HOSTED.into_iter().find(|&hosted| architectures.iter().any(|known| known == hosted));
         let triple = given.triple.clone().or(hosted.map(|architecture| format!("{architecture}-linux-gnu")));
         let (compiler, emulator) = match (hosted, &triple) {
             (Some(std::env::consts::ARCH), _) => (Some(words(["cc"])), Vec::new()),
@@ -58,11 +58,9 @@ impl Toolchain {
             ),
             _ => (None, Vec::new()),
         };
-        let or_usual = |given: &Option<toml::Spanned<Words>>| {
-            given.as_ref().map(|given| given.get_ref().clone()).or(compiler.clone())
-        };
+        let or_usual = |given: &Option<Words>| given.clone().or(compiler.clone()).filter(|words| !words.is_empty());
         Self {
-            triple: triple.unwrap_or_else(|| target.name.clone()),
+            triple: triple.unwrap_or_else(|| name.into()),
             assemble: or_usual(&given.assemble),
             link: or_usual(&given.link),
             emulator: given.emulator.clone().unwrap_or(emulator),
@@ -92,12 +90,16 @@ fn version(program: &str, folder: &Path) -> Result<Option<String>> {
     if program.contains('/') {
         return Ok(hash_file(&folder.join(program)).ok().map(|hash| format!("sha256 {hash}")));
     }
+    Ok(ask(program, "--version", folder)?.map(|said| {
+        said.lines().find(|line| line.contains(|it: char| it.is_ascii_digit())).unwrap_or("unknown").trim().into()
+    }))
+}
+
+/// What a program prints for a flag, which is empty if it fails. Nothing, if it is not installed.
+pub(super) fn ask(program: &str, flag: &str, folder: &Path) -> Result<Option<String>> {
     let scratch = tempfile::tempdir().map_err(failed("write", &std::env::temp_dir()))?;
-    let said = match process::run(&words([program, "--version"]), folder, scratch.path(), Duration::from_secs(60)) {
-        Ok(finished) => String::from_utf8_lossy(&finished.stdout).into_owned(),
-        Err(failure) if failure.status == Status::Unavailable => return Ok(None),
-        Err(_) => String::new(),
-    };
-    let line = said.lines().find(|line| line.contains(|it: char| it.is_ascii_digit()));
-    Ok(Some(line.unwrap_or("unknown").trim().into()))
+    Ok(match process::run(&words([program, flag]), folder, None, scratch.path(), Duration::from_secs(60)) {
+        Ok(finished) => Some(String::from_utf8_lossy(&finished.stdout).into_owned()),
+        Err(failure) => (failure.status != Status::Unavailable).then(String::new),
+    })
 }

@@ -3,9 +3,9 @@
 use super::table::escape;
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart, and then more for long legends.
-const COLOURS: [&str; 12] = [
+const COLOURS: [&str; 15] = [
     "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#f0e442", "#333333", "#882255", "#999999",
-    "#332288", "#999933",
+    "#332288", "#999933", "#44aa99", "#ddcc77", "#aa4499",
 ];
 const GREY: &str = "#999999";
 const GRID: &str = "#e4e4e4";
@@ -188,4 +188,33 @@ pub(super) fn stacked(title: &str, unit: &str, parts: &[&str], series: &[Series]
         canvas.key([left + 88.0 * (index % 6) as f64, bottom + 54.0 + 18.0 * (index / 6) as f64], colour(index), part);
     }
     canvas.finish(title, [left + WIDTH + 24.0, bottom + 48.0 + 18.0 * parts.len().div_ceil(6) as f64])
+}
+
+/// A group for each series, with a bar for each kind. A negative value points to the left.
+pub(super) fn bars(title: &str, unit: &str, kinds: &[&str], series: &[Series]) -> String {
+    const WIDTH: f64 = 480.0;
+    const BAR: f64 = 14.0;
+    let pitch = BAR * (kinds.len() + 1) as f64;
+    let (left, bottom) = (widest(series.iter().map(|it| &*it.0)) + 24.0, TOP + pitch * series.len() as f64);
+    let ticks = ticks(range(series.iter().flat_map(|(_, values)| values.iter().flatten().copied()).chain([0.0])));
+    let x = scale(ends(&ticks), [left, left + WIDTH]);
+    let mut canvas = Canvas::default();
+    for (value, label) in &ticks {
+        canvas.line([x(*value), TOP], [x(*value), bottom], if *value == 0.0 { GREY } else { GRID });
+        canvas.text([x(*value), bottom + 14.0], "middle", label);
+    }
+    for (index, (name, values)) in series.iter().enumerate() {
+        let top = TOP + pitch * index as f64 + BAR / 2.0;
+        canvas.text([left - 8.0, top + (pitch - BAR) / 2.0 + 4.0], "end", name);
+        for (kind, value) in values.iter().enumerate().filter_map(|(kind, value)| Some((kind, (*value)?))) {
+            let ([start, end], y) = ([value.min(0.0), value.max(0.0)].map(&x), top + BAR * kind as f64);
+            canvas.bar([start, y], [end - start, BAR - 2.0], colour(kind), &format!("{name}, {}", kinds[kind]));
+            canvas.text([end + 4.0, y + 10.0], "start", &format!("{value:.2}"));
+        }
+    }
+    canvas.text([left + WIDTH / 2.0, bottom + 32.0], "middle", unit);
+    for (kind, name) in kinds.iter().enumerate() {
+        canvas.key([left + 120.0 * kind as f64, bottom + 54.0], colour(kind), name);
+    }
+    canvas.finish(title, [left + WIDTH + 48.0, bottom + 66.0])
 }

@@ -1,6 +1,7 @@
 //! Tables, as HTML and as Markdown, and the escaping that keeps names text.
 
 use super::compare::Ratio;
+use super::programs;
 
 /// Text for HTML or SVG, inside an element or a quoted attribute.
 pub(super) fn escape(text: &str) -> String {
@@ -20,26 +21,54 @@ pub(super) fn escape(text: &str) -> String {
 #[derive(Clone)]
 pub(super) struct Cell {
     text: String,
+    /// What stands after it in brackets.
+    notes: Vec<String>,
     /// For the style sheet.
     class: &'static str,
 }
 
 impl Cell {
+    fn new(text: impl ToString, class: &'static str) -> Self {
+        Self { text: text.to_string(), notes: Vec::new(), class }
+    }
+
     pub fn text(text: impl ToString) -> Self {
-        Self { text: text.to_string(), class: "text" }
+        Self::new(text, "text")
+    }
+
+    /// What a command has printed.
+    pub fn message(text: &str) -> Self {
+        Self::new(text, "text message")
     }
 
     pub fn number(number: Option<impl ToString>) -> Self {
-        Self { text: number.map(|number| number.to_string()).unwrap_or_default(), class: "number" }
+        Self::new(number.map(|number| number.to_string()).unwrap_or_default(), "number")
     }
 
-    pub fn ratio(ratio: Option<Ratio>) -> Self {
-        let Some(Ratio { value, is_noise }) = ratio else { return Self::number(None::<f64>) };
-        let text = format!("{value:.3}");
-        match text.as_str() {
-            _ if is_noise => Self { text: format!("≈ {text}"), class: "number noise" },
+    /// It says how many programs it covers, if those are not `all` that its row has.
+    pub fn ratio(ratio: Option<Ratio>, all: usize) -> Self {
+        let Some(ratio) = ratio else { return Self::number(None::<f64>) };
+        let text = format!("{:.3}", ratio.value);
+        let cell = match text.as_str() {
+            _ if ratio.is_noise => Self::new(format!("≈ {text}"), "number noise"),
             "1.000" => Self::number(Some(text)),
-            _ => Self { text, class: if value < 1.0 { "number win" } else { "number loss" } },
+            _ => Self::new(text, if ratio.value < 1.0 { "number win" } else { "number loss" }),
+        };
+        let end = |end: f64| if end < 100.0 { format!("{end:.2}") } else { format!("{end:.0e}") };
+        cell.note(ratio.interval.map(|[low, high]| format!("{}–{}", end(low), end(high))))
+            .note((ratio.programs != all).then(|| programs(ratio.programs)))
+    }
+
+    pub fn note(mut self, note: Option<String>) -> Self {
+        self.notes.extend(note);
+        self
+    }
+
+    /// `around` goes around the notes.
+    fn spelled(&self, spell: fn(&str) -> String, around: [&str; 2]) -> String {
+        match self.notes.is_empty() {
+            true => spell(&self.text),
+            false => format!("{} {}({}){}", spell(&self.text), around[0], spell(&self.notes.join(", ")), around[1]),
         }
     }
 }
@@ -67,7 +96,7 @@ impl Table {
     }
 
     fn is_text(&self, column: usize) -> bool {
-        self.rows[0][column].class == "text"
+        self.rows[0][column].class.starts_with("text")
     }
 
     pub fn html(&self) -> String {
@@ -81,7 +110,9 @@ impl Table {
         }
         for row in &self.rows {
             html += "</tr>\n<tr>";
-            html.extend(row.iter().map(|cell| format!("<td class=\"{}\">{}</td>", cell.class, escape(&cell.text))));
+            for cell in row {
+                html += &format!("<td class=\"{}\">{}</td>", cell.class, cell.spelled(escape, ["<small>", "</small>"]));
+            }
         }
         html + "</tr>\n</table></div>\n"
     }
@@ -89,7 +120,7 @@ impl Table {
     pub fn markdown(&self) -> String {
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
         let rule = (0..self.headers.len()).map(|column| if self.is_text(column) { "---" } else { "--:" }.into());
-        let rows = self.rows.iter().map(|row| line(row.iter().map(|cell| unmarked(&cell.text)).collect()));
+        let rows = self.rows.iter().map(|row| line(row.iter().map(|cell| cell.spelled(unmarked, ["", ""])).collect()));
         line(self.headers.iter().map(|header| unmarked(header)).collect())
             + &line(rule.collect())
             + &rows.collect::<String>()
