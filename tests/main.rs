@@ -1,5 +1,6 @@
 //! All the tests that use glair from outside, in one binary. `cargo test NAME::` runs one module's.
 
+mod cc;
 mod common;
 mod compile;
 mod descriptions;

@@ -33,6 +33,11 @@ fn the_target_tutorial() {
 }
 
 #[test]
+fn the_compiler_driver() {
+    run_page("docs/cc.md");
+}
+
+#[test]
 fn the_simulators() {
     run_page("docs/simulators.md");
 }

@@ -1,6 +1,7 @@
 //! The command line. Each subcommand has a file, with its flags and its `run`.
 
 mod bench;
+mod cc;
 mod check;
 mod compile;
 mod experiment;
@@ -28,6 +29,11 @@ use crate::support::diagnostic::Result;
 #[derive(Parser)]
 #[command(name = "glair", version)]
 enum Command {
+    /// Compile C with clang's front end and optimizer, and glair's back end
+    Cc(cc::Cc),
+    /// Likewise for C++
+    #[command(name = "c++")]
+    Cxx(cc::Cc),
     Compile(compile::Compile),
     Experiment(experiment::Experiment),
     Explain(explain::Explain),
@@ -48,6 +54,8 @@ enum Command {
 impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Cc(command) => command.run("gcc"),
+            Self::Cxx(command) => command.run("g++"),
             Self::Compile(command) => command.run(),
             Self::Experiment(command) => command.run(),
             Self::Explain(command) => command.run(),
