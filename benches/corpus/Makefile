@@ -1,8 +1,9 @@
 # Makes the real-program corpus for one target: each C library as one module of LLVM IR, and an object for its driver.
 #
-#     make [TRIPLE=riscv64-linux-gnu] [PROGRAMS="zlib lua"] [O2] [raw]
+#     make [TRIPLE=riscv64-linux-gnu] [PROGRAMS="zlib lua"] [O2] [raw] [c++] [rust]
 #
 # `O2` is ready for a back end, and `raw` has met no combiner yet. Cargo fetches the libraries' sources.
+# `c++` and `rust` are the whole programs in this folder, with no driver. They take CXXFLAGS and RUSTFLAGS.
 
 TRIPLE ?= $(shell uname -m)-linux-gnu
 PROGRAMS ?= bzip2 lua lz4 sqlite zlib
@@ -45,12 +46,14 @@ define module
 	@mv $@.parts/all.ll $@ && rm -r $@.parts
 endef
 
-.PHONY: O2 raw
+.PHONY: O2 raw c++ rust
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 O2: $(PROGRAMS:%=$(OUT)/O2/%.ll) $(PROGRAMS:%=$(OUT)/%.o)
 raw: $(PROGRAMS:%=$(OUT)/raw/%.ll) $(PROGRAMS:%=$(OUT)/%.o)
+c++: $(patsubst %.cc,$(OUT)/c++/%.ll,$(wildcard *.cc))
+rust: $(patsubst %.rs,$(OUT)/rust/%.ll,$(wildcard *.rs))
 
 $(FETCHED): crates/Cargo.toml
 	@cargo vendor --quiet --respect-source-config --manifest-path $< $(@D) > /dev/null
@@ -66,3 +69,14 @@ $(OUT)/raw/%.ll: $(FETCHED)
 $(OUT)/%.o: %.c sample_text.h $(FETCHED)
 	@mkdir -p $(@D)
 	@$(CLANG) -fPIE $< -o $@
+
+$(OUT)/c++/%.ll: %.cc
+	@mkdir -p $(@D)
+	@clang++$(LLVM_SUFFIX) --target=$(TRIPLE) $($(TRIPLE).flags) -std=c++17 -O2 $(CXXFLAGS) -S -emit-llvm $< -o $@
+
+# Link-time optimization brings the standard library into the module. That has debug information, which goes.
+RUST_TARGET := $(subst riscv64,riscv64gc,$(subst -linux,-unknown-linux,$(TRIPLE)))
+$(OUT)/rust/%.ll: %.rs
+	@mkdir -p $(@D)
+	@rustc --edition 2024 --target $(RUST_TARGET) -O -C lto -C codegen-units=1 $(RUSTFLAGS) --emit llvm-ir $< -o $@
+	@opt$(LLVM_SUFFIX) -S -strip-debug $@ -o $@
