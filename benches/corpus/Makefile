@@ -72,11 +72,13 @@ $(OUT)/%.o: %.c sample_text.h $(FETCHED)
 
 $(OUT)/c++/%.ll: %.cc
 	@mkdir -p $(@D)
-	@clang++$(LLVM_SUFFIX) --target=$(TRIPLE) $($(TRIPLE).flags) -std=c++17 -O2 $(CXXFLAGS) -S -emit-llvm $< -o $@
+	@clang++$(LLVM_SUFFIX) --target=$(TRIPLE) $($(TRIPLE).flags) -std=c++17 -O2 -w $(CXXFLAGS) -S -emit-llvm $< -o $@
 
-# Link-time optimization brings the standard library into the module. That has debug information, which goes.
+# Link-time optimization brings the standard library into the module, and rustc does it only on the way to an executable.
+# The library's debug information goes.
 RUST_TARGET := $(subst riscv64,riscv64gc,$(subst -linux,-unknown-linux,$(TRIPLE)))
 $(OUT)/rust/%.ll: %.rs
 	@mkdir -p $(@D)
-	@rustc --edition 2024 --target $(RUST_TARGET) -O -C lto -C codegen-units=1 $(RUSTFLAGS) --emit llvm-ir $< -o $@
-	@opt$(LLVM_SUFFIX) -S -strip-debug $@ -o $@
+	@rustc --edition 2024 --target $(RUST_TARGET) -O -C lto -C codegen-units=1 -C linker=$(TRIPLE)-gcc $(RUSTFLAGS) \
+		--emit llvm-ir,link --out-dir $@.parts $<
+	@opt$(LLVM_SUFFIX) -S -strip-debug - < $@.parts/$*.ll > $@ && rm -r $@.parts
