@@ -34,7 +34,11 @@ impl<'a> Ablation<'a> {
     }
 
     pub fn write(&self, page: &mut Page, confidence: Confidence) {
-        let ratios = |pairs: Vec<_>| FIGURES.each_ref().map(|figure| figure.ratio(&pairs, confidence));
+        // A step is small, and a time that was taken once says nothing about it.
+        let ratio = |figure: &Figure, pairs: &[_]| {
+            figure.ratio(pairs, confidence).filter(|it| !figure.is_time || it.interval.is_some())
+        };
+        let ratios = |pairs: Vec<_>| FIGURES.each_ref().map(|figure| ratio(figure, &pairs));
         let mut steps: Vec<_> = self.lines().map(ratios).collect();
         let whole = steps.pop().expect("the last line is the whole");
         let count = self.programs.len();

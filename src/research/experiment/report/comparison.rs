@@ -31,7 +31,7 @@ pub(super) struct Comparison<'a> {
     tried: usize,
 }
 
-fn ratios<'a>(pairs: &'a [Pair<'_>], confidence: Confidence) -> impl Iterator<Item = Cell> {
+fn ratios(pairs: &[Pair<'_>], confidence: Confidence) -> impl Iterator<Item = Cell> {
     FIGURES.iter().map(move |figure| Cell::ratio(figure.ratio(pairs, confidence), pairs.len()))
 }
 
