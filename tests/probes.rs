@@ -38,3 +38,8 @@ fn faults() {
 fn attributes() {
     probe("attributes");
 }
+
+#[test]
+fn programs() {
+    probe("programs");
+}

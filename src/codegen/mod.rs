@@ -59,7 +59,7 @@ impl Module {
             function(&unit, id, options, stats, &mut observer())
         })?;
         let target = unit.subtarget()?;
-        Ok((stats.timed("emit", || emit::module(&unit.module, &target, functions))?, stats))
+        Ok((stats.timed("emit", || emit::module(&unit.module, &target, &unit.files, functions))?, stats))
     }
 }
 
@@ -101,7 +101,7 @@ pub(crate) fn function(
             after(Stage::Expand, &code)?;
             layout::relax(context, &mut code);
             after(Stage::Relax, &code)?;
-            Ok(emit::function(context, &code))
+            Ok(emit::function(context, &code, &unit.files))
         })
     };
     stages().map_err(|error| Error::new(format!("in function @{name}: {error}")))

@@ -1,5 +1,7 @@
 //! The body of a function: SSA values and blocks in arenas.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
 use super::{Attachments, Attributes, Constant, Flags, FunctionType, Op, Type};
@@ -89,6 +91,17 @@ pub(crate) enum Opcode {
     VaArg,
     /// The callee, its arguments, then the values in operand bundles.
     Call(Box<CallSite>),
+    /// A call that returns to its first block, or unwinds to its second, which starts with a `LandingPad`.
+    Invoke(Box<CallSite>),
+    /// Inline assembly that runs on into its first block, or jumps to one of the others.
+    CallBr(Box<CallSite>),
+    /// Gives the exception and the selector of the clause that took it. It has an argument for each clause.
+    LandingPad {
+        is_cleanup: bool,
+        clauses: Box<[Clause]>,
+    },
+    /// Goes on unwinding with what a `LandingPad` gave.
+    Resume,
     Phi,
     Jump,
     /// To the first block if the condition holds, else to the second.
@@ -102,17 +115,33 @@ pub(crate) enum Opcode {
     /// A `#dbg_` record, or a call to an `llvm.dbg.` intrinsic. Its arguments are not uses: they keep nothing alive,
     /// and need not dominate it.
     Debug(Box<Verbatim>),
-    /// Exception handling, `callbr`, and whatever else glair only carries along. It may have any effect.
+    /// Funclets, and whatever else glair only carries along. It may have any effect.
     Other(Box<Verbatim>),
     /// Only in legalized functions: a call that passes each argument after the callee in a register, and has no value
-    /// itself. A tail call is a terminator.
+    /// itself. A tail call is a terminator, and so is a call with the blocks of an `Invoke` or a `CallBr`.
     MachineCall(Box<MachineCall>),
-    /// Only in legalized functions, right after the `MachineCall` that is its argument: one of its result registers.
+    /// Only in legalized functions, right after the `MachineCall` that is its argument or first in a successor of that:
+    /// one of its result registers.
     CallResult(u32),
     /// Only in legalized functions: the address where stack arguments start.
     ArgumentArea(ArgumentArea),
     /// Only in legalized functions: to the block that the argument, which is in range, indexes.
     JumpTable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Clause {
+    /// Takes exceptions of one type, or of any if that is null.
+    Catch,
+    /// Takes those that are of none of an array of types.
+    Filter,
+}
+
+impl Opcode {
+    /// What a call of any kind says of its callee and its arguments.
+    pub fn call_site(&self) -> Option<&CallSite> {
+        if let Self::Call(site) | Self::Invoke(site) | Self::CallBr(site) = self { Some(site) } else { None }
+    }
 }
 
 /// How memory is read or written.
@@ -170,12 +199,10 @@ pub(crate) struct InlineAsm {
 /// Text with holes for an instruction's arguments and successors.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Verbatim {
-    /// Such as `invoke`, for messages.
+    /// Such as `catchpad`, for messages.
     pub name: Box<str>,
     pub is_terminator: bool,
     pub pieces: Vec<Piece>,
-    /// For an `invoke` whose arguments are those that a call would have, that call.
-    pub invoked: Option<Box<CallSite>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -195,6 +222,18 @@ pub(crate) struct MachineCall {
     pub returns_twice: bool,
     /// What runs in place of a call. It changes no register but its results, and the callee means nothing.
     pub assembly: Option<Assembly>,
+    pub may_unwind: bool,
+    /// For an `Invoke`, the exceptions for which it goes to its second block.
+    pub landing: Option<Arc<Landing>>,
+    /// How far the callee moves the stack pointer up. For a tail call, how far this function does before it jumps.
+    pub popped_bytes: i32,
+}
+
+/// The clauses of a landing pad. A type is its index, from 1, in the function's table of types.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Landing {
+    pub is_cleanup: bool,
+    pub clauses: Vec<(Clause, Vec<u32>)>,
 }
 
 /// Lines of assembly in which every register is settled.
@@ -212,6 +251,8 @@ pub(crate) enum Fragment {
     Address(Value, i64),
     /// The register that the offset of an `alloca` counts from.
     Base(Value),
+    /// The label of the block with this index among the statement's successors.
+    Label(usize),
     /// A whole line that copies a register.
     Move {
         from: Reg,
@@ -258,7 +299,8 @@ impl Inst {
         use Opcode::*;
         match &self.opcode {
             Jump | Branch | Switch | IndirectBr | Ret | Unreachable | JumpTable => true,
-            MachineCall(call) => call.tail,
+            Invoke(_) | CallBr(_) | Resume => true,
+            MachineCall(call) => call.tail || !self.blocks.is_empty(),
             Other(verbatim) => verbatim.is_terminator,
             _ => false,
         }

@@ -41,6 +41,26 @@ const WITH_OVERFLOW: &[(&str, Op, Op)] = &[
     ("smul.with.overflow", Op::Mul, Op::SMulOverflow),
 ];
 
+/// The base names that LLVM has retired and still reads, each after the name that now has the same operands.
+#[rustfmt::skip]
+const RENAMED: &[(&str, &[&str])] = &[
+    ("get.rounding", &["flt.rounds"]),
+    ("launder.invariant.group", &["invariant.group.barrier"]),
+    ("thread.pointer", &["aarch64.thread.pointer", "arm.thread.pointer"]),
+    ("stepvector", &["experimental.stepvector"]),
+    ("bitreverse", &["aarch64.rbit", "aarch64.neon.rbit"]),
+    ("roundeven", &["aarch64.neon.frintn"]),
+    ("sqrt", &["x86.sse.sqrt.ps", "x86.sse2.sqrt.pd"]),
+    ("sadd.sat", &["x86.sse2.padds.b", "x86.sse2.padds.w"]),
+    ("uadd.sat", &["x86.sse2.paddus.b", "x86.sse2.paddus.w"]),
+    ("ssub.sat", &["x86.sse2.psubs.b", "x86.sse2.psubs.w"]),
+    ("usub.sat", &["x86.sse2.psubus.b", "x86.sse2.psubus.w"]),
+    ("smax", &["x86.sse2.pmaxs.w", "x86.sse41.pmaxsb", "x86.sse41.pmaxsd"]),
+    ("smin", &["x86.sse2.pmins.w", "x86.sse41.pminsb", "x86.sse41.pminsd"]),
+    ("umax", &["x86.sse2.pmaxu.b", "x86.sse41.pmaxuw", "x86.sse41.pmaxud"]),
+    ("umin", &["x86.sse2.pminu.b", "x86.sse41.pminuw", "x86.sse41.pminud"]),
+];
+
 impl Op {
     /// The base name of the intrinsic that is this operation.
     pub fn intrinsic(self) -> Option<&'static str> {
@@ -84,11 +104,16 @@ impl Global {
     pub fn intrinsic(&self) -> Option<&str> {
         let name = str::from_utf8(self.name.strip_prefix(b"llvm.")?).ok()?;
         self.as_function()?;
-        // LLVM still reads the names that the reductions had while they were new.
-        let name = name.strip_prefix("experimental.").filter(|rest| rest.starts_with("vector.reduce")).unwrap_or(name);
+        // LLVM still reads the names that the vector intrinsics had while they were new.
+        let name = name.strip_prefix("experimental.").filter(|rest| rest.starts_with("vector.")).unwrap_or(name);
+        if let Some(rest) = name.strip_prefix("vector.reduce.v2.") {
+            return Some(if rest.starts_with("fadd") { "vector.reduce.fadd" } else { "vector.reduce.fmul" });
+        }
         // The first type ends the name: a struct's name in a later one may hold dots of its own.
         let end = name.match_indices('.').map(|(at, _)| at).find(|&at| starts_with_mangled_type(&name[at + 1..]));
-        Some(&name[..end.unwrap_or(name.len())])
+        let name = &name[..end.unwrap_or(name.len())];
+        let renamed = RENAMED.iter().find(|(_, old)| old.contains(&name));
+        Some(renamed.map_or(name, |(new, _)| new))
     }
 }
 
@@ -102,7 +127,7 @@ impl Module {
     /// The global that a call names as its callee.
     pub(crate) fn callee(&self, body: &Body, inst: &Inst) -> Option<&Global> {
         match (&inst.opcode, body.as_constant(*inst.args.first()?)?) {
-            (Opcode::Call(_), Constant::Global(id)) => Some(&self.globals[*id]),
+            (Opcode::Call(_) | Opcode::Invoke(_), Constant::Global(id)) => Some(&self.globals[*id]),
             _ => None,
         }
     }

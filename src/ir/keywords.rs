@@ -132,7 +132,7 @@ pub(super) fn allowed_flags(opcode: &Opcode, ty: &Type) -> Flags {
         Opcode::Op(ZExt | UiToFp) => Flags::NNEG,
         Opcode::Op(Abs | Ctlz | Cttz) => Flags::EDGE_POISON,
         Opcode::Op(PtrToInt) => Flags::ADDRESS_ONLY,
-        Opcode::Op(Select) | Opcode::Phi | Opcode::Call(_) if holds_floats(ty) => FAST,
+        Opcode::Op(Select) | Opcode::Phi | Opcode::Call(_) | Opcode::Invoke(_) if holds_floats(ty) => FAST,
         Opcode::Op(op) if op.effect() == super::Effect::Ordered => Flags::ACQUIRE | Flags::RELEASE | Flags::SEQ_CST,
         Opcode::Op(op) => match op.signature() {
             Signature::Test(Family::IntOrPtr) => Flags::SAMESIGN,

@@ -152,13 +152,13 @@ impl<'a> Context<'a> {
 
     /// The function that a call names, if the two agree on its type.
     fn callee(&self, body: &Body, inst: &Inst) -> Option<&'a Function> {
-        let Opcode::Call(site) = &inst.opcode else { return None };
+        let site = inst.opcode.call_site()?;
         self.module.callee(body, inst)?.as_function().filter(|callee| callee.signature == site.signature)
     }
 
     /// A function attribute of a call, or of its callee.
     fn call_attribute<'b>(&'b self, body: &Body, inst: &'b Inst, name: &str) -> Option<&'b str> {
-        let Opcode::Call(site) = &inst.opcode else { return None };
+        let site = inst.opcode.call_site()?;
         let declared = || self.module.attribute(&self.callee(body, inst)?.attributes, name);
         self.module.attribute(&site.attributes, name).or_else(declared)
     }
@@ -236,7 +236,7 @@ impl<'a> Context<'a> {
             facts.learn_promises(&Promises::default().with_metadata(self.module, inst, ty));
         }
         match &inst.opcode {
-            Opcode::Call(site) => {
+            Opcode::Call(site) | Opcode::Invoke(site) => {
                 let declared = self.callee(body, inst).map(|callee| &callee.result_attributes);
                 declared.is_some_and(|attributes| read_attributes(attributes, ty, facts))
                     | read_attributes(&site.result_attributes, ty, facts)

@@ -143,7 +143,10 @@ impl<'a> Rebuilder<'a> {
     /// The place before the loops around `block` that do not hold `operands`, the block of the last operand.
     fn outside_loops(&self, mut block: Block, operands: Block) -> Block {
         while let Some(before) = self.loops.innermost[block].and_then(|header| self.cfg.immediate_dominator(header)) {
-            let has_room = !matches!(self.body.inst(self.body.terminator(before)).opcode, Opcode::Other(_));
+            // A terminator's result is not known before it.
+            let terminator = self.body.terminator(before);
+            let has_room = *self.body.ty(terminator) == crate::ir::Type::Void
+                || before != operands && self.body.inst(terminator).opcode.call_site().is_some();
             if !has_room || !self.cfg.dominates(operands, before) || self.loops.depth[before] >= self.loops.depth[block]
             {
                 break;

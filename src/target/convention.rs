@@ -47,6 +47,11 @@ pub(crate) enum Abi {
 }
 
 impl Abi {
+    /// Whether the linker shortens code, so that the assembler does not know the distance between two labels.
+    pub fn relaxes_at_link_time(self) -> bool {
+        self == Self::RiscV
+    }
+
     /// The ABI that a description names.
     pub fn named(name: &str) -> Option<Self> {
         match name {

@@ -139,6 +139,8 @@ pub(crate) enum Home {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Stack {
     pub preserved: Vec<Reg>,
+    /// What a function with another convention than C's keeps too, although its own calls do not.
+    pub also_preserved: Vec<Reg>,
     pub pointer: Reg,
     pub frame_pointer: Reg,
     /// Calls keep only this many of a preserved register's bytes.

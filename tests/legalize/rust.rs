@@ -1,4 +1,4 @@
-//! The IR that rustc emits with `panic=abort`.
+//! The IR that rustc emits.
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;
@@ -7,7 +7,7 @@ use std::process::Command;
 use super::{Bench, GLAIR, assert_same_lines, files, path};
 use crate::common::machines::X86_64;
 
-const RUSTC: [&str; 3] = ["--edition=2021", "-Cpanic=abort", "-Ccodegen-units=1"];
+const RUSTC: [&str; 2] = ["--edition=2021", "-Ccodegen-units=1"];
 
 /// Builds `ours` from glair's code, with an empty crate to bring in the standard library.
 fn build(bench: &Bench, source: &str, level: &str) {
@@ -30,6 +30,17 @@ fn programs_print_what_rustcs_builds_do() {
             assert_same_lines(&bench.run("./ours", &[]), &expected, &format!("{source} {level}"));
         }
     }
+}
+
+/// With link-time optimization the module holds the standard library too, with its personality and its unwinding.
+#[test]
+fn a_whole_program_catches_a_panic_and_joins_a_thread() {
+    let (bench, source) = (Bench::new(X86_64), path("legalize/rust/panics.rs"));
+    bench.run("rustc", &[&RUSTC[..], &["-O", "-Clto", "--emit=llvm-ir=whole.ll,link=theirs", &source]].concat());
+    bench.run(GLAIR, &["compile", "whole.ll", "-o", "whole.s"]);
+    let expected = bench.run("./theirs", &[]);
+    assert!(expected.contains("caught") && expected.contains("joined"), "{expected}");
+    assert_same_lines(&bench.output_of(&["whole.s"]), &expected, &source);
 }
 
 /// The run-time library names an overflow only if the first access beyond the stack falls in the guard page.

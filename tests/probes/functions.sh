@@ -29,6 +29,16 @@ run() {
     "$triple-$gcc" -O1 -w -Wno-psabi "${inputs[@]}" ${link:-} -lm -o program && timeout 20 "${emulator[@]}" ./program
 }
 
+# split TARGET PATTERN    Likewise, with llc's code for the functions whose names match.
+split() {
+  local triple emulator=()
+  triple=$(triple "$1")
+  if [[ $1 != x86-64 ]]; then emulator=("qemu-$1" -L "/usr/$triple"); fi
+  ir "$1" | llvm-extract-22 "--rfunc=$2" | llc-22 "-mtriple=$triple" -relocation-model=pic -o theirs.s &&
+    ir "$1" | llvm-extract-22 -S --delete "--rfunc=$2" | "$glair" compile - --target "$1" -o ours.s &&
+    "$triple-gcc" ours.s theirs.s -o program && timeout 20 "${emulator[@]}" ./program
+}
+
 # each COMMAND    Runs it with each real machine as $target.
 each() {
   for target in x86-64 riscv64 aarch64; do eval "$1" || fail "on $target" || return; done

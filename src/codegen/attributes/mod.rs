@@ -16,7 +16,8 @@ pub(crate) use settings::{FramePointer, Guard, Protector, Settings};
 use table::{Place, Treatment};
 use triple::Triple;
 
-use crate::ir::{Attributes, Body, Function, Global, GlobalId, MetadataNode, Module, Opcode};
+use crate::codegen::emit::Files;
+use crate::ir::{Attributes, Body, Function, Global, GlobalId, MetadataNode, Module};
 use crate::support::arena::{OrderedMap, Set};
 use crate::support::diagnostic::{Error, Result};
 use crate::target::{Conditions, Subtarget, Target};
@@ -32,6 +33,8 @@ pub(crate) struct Unit<'a> {
     conditions: Conditions,
     address_taken: OnceLock<Set<GlobalId>>,
     defines_macros: OnceLock<bool>,
+    /// The numbers of its source files.
+    pub files: Files,
 }
 
 /// The values with which an attribute or a flag asks for nothing.
@@ -49,7 +52,8 @@ impl<'a> Unit<'a> {
         };
         let flags = module.metadata.list("llvm.module.flags").filter_map(flag).collect();
         let (conditions, address_taken, defines_macros) = Default::default();
-        let mut unit = Self { module, target, flags, triple, conditions, address_taken, defines_macros };
+        let files = Files::of(&module);
+        let mut unit = Self { module, target, flags, triple, conditions, address_taken, defines_macros, files };
         for (name, value) in &unit.flags {
             unit.admit(Place::Module, name, value)?;
             if !is_off(value) {
@@ -84,6 +88,7 @@ impl<'a> Unit<'a> {
             attributes.insert("nonlazybind", "");
         }
         let mut conditions = self.conditions.clone();
+        function.convention.iter().for_each(|name| self.target.note(&mut conditions, name, ""));
         for (&name, &value) in &attributes {
             self.admit(Place::Function, name, value)?;
             if name == "target-features" {
@@ -156,14 +161,7 @@ impl<'a> Unit<'a> {
             if inst.metadata.has("pcsections") {
                 self.admit(Place::Global, "!pcsections", "")?;
             }
-            let site = match &inst.opcode {
-                Opcode::Call(site) => site,
-                Opcode::Other(other) => match &other.invoked {
-                    Some(site) => site,
-                    None => continue,
-                },
-                _ => continue,
-            };
+            let Some(site) = inst.opcode.call_site() else { continue };
             calls.has_assembly |= site.asm.is_some();
             let callee = uses::callee(module, body, inst);
             let lists = [&site.attributes].into_iter().chain(callee.map(|(_, function)| &function.attributes));

@@ -1,7 +1,7 @@
 //! What only a look at the whole module can tell.
 
 use super::Callee;
-use crate::ir::{Body, Constant, GlobalId, GlobalKind, Inst, Module, Opcode};
+use crate::ir::{Body, Constant, GlobalId, GlobalKind, Inst, Module};
 use crate::support::arena::Set;
 
 /// The function that a call or an `invoke` names.
@@ -23,7 +23,7 @@ pub(super) fn address_taken(module: &Module) -> Set<GlobalId> {
     }
     for (_, _, body) in module.definitions() {
         for inst in body.blocks.values().flat_map(|block| &block.insts).map(|&value| body.inst(value)) {
-            let operands = &inst.args[usize::from(matches!(inst.opcode, Opcode::Call(_)))..];
+            let operands = &inst.args[usize::from(inst.opcode.call_site().is_some())..];
             pending.extend(operands.iter().filter_map(|&operand| body.as_constant(operand)));
         }
     }
@@ -43,10 +43,7 @@ pub(super) fn address_taken(module: &Module) -> Set<GlobalId> {
 /// Whether some assembly in the module may make one word stand for any number of instructions.
 pub(super) fn defines_macros(module: &Module) -> bool {
     let insts = module.definitions().flat_map(|(_, _, body)| body.values.keys().filter_map(|it| body.as_inst(it)));
-    let statements = insts.filter_map(|inst| match &inst.opcode {
-        Opcode::Call(site) => site.asm.as_ref().map(|asm| &asm.text),
-        _ => None,
-    });
+    let statements = insts.filter_map(|inst| Some(&inst.opcode.call_site()?.asm.as_ref()?.text));
     let mut texts = module.asm.iter().chain(statements).map(|text| String::from_utf8_lossy(text).to_lowercase());
     texts.any(|text| text.contains(".macro") || text.contains(".include"))
 }

@@ -238,12 +238,7 @@ impl Writer<'_> {
 
     fn bytes(&mut self, bytes: &[u8]) -> u64 {
         for chunk in bytes.chunks(256) {
-            let mut text = String::new();
-            for &byte in chunk {
-                let is_plain = matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
-                if is_plain { text.push(byte.into()) } else { put!(text, "\\{byte:03o}") }
-            }
-            self.line(format_args!(".ascii \"{text}\""));
+            self.line(format_args!(".ascii {}", super::quoted_bytes(chunk)));
         }
         bytes.len() as u64
     }

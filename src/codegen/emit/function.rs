@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
+use super::debug::{Contribution, Files, Sources};
+use super::exceptions::CallSites;
+use super::lines::Lines;
 use super::operands::{Printer, block_label, named_text, pool_label, table_label};
 use super::sections::{Directive, Group};
 use super::{put, symbols};
 use crate::codegen::context::Context;
-use crate::codegen::mir::{Exit, Function, Variant};
+use crate::codegen::mir::{Action, BasicBlock, Exit, Function, Variant};
 use crate::ir::{Block, GlobalId};
 use crate::support::arena::Arena;
 
@@ -16,13 +19,17 @@ pub(crate) struct Assembly {
     /// The blocks whose addresses the text uses, and the labels of those that it defines.
     pub(super) block_addresses: Vec<(GlobalId, Arc<str>)>,
     pub(super) addressed: Vec<String>,
+    /// The globals that its table for exceptions reaches through a pointer.
+    pub(super) pointers: Vec<GlobalId>,
+    pub(super) debug: Option<Contribution>,
 }
 
-pub(crate) fn function(context: &Context<'_>, code: &Function) -> Assembly {
+pub(crate) fn function(context: &Context<'_>, code: &Function, files: &Files) -> Assembly {
+    let sources = Sources { module: context.module, files, address_bytes: context.target.layout.pointer_bits(0) / 8 };
     let mut is_written = Arena::filled(false, code.blocks.len());
     code.layout.iter().for_each(|&block| is_written[block] = true);
     let printer = Printer { context, code, pool: Default::default(), block_addresses: Vec::new() };
-    let mut writer = Writer { context, code, printer, is_written, out: String::new() };
+    let mut writer = Writer { context, code, printer, is_written, call_sites: None, lines: None, out: String::new() };
     let (target, global) = (context.target, &context.module.globals[context.function]);
     let name = symbols::name(global);
     named_text(&mut writer.out, target, "begin_function");
@@ -32,9 +39,13 @@ pub(crate) fn function(context: &Context<'_>, code: &Function) -> Assembly {
         put!(writer.out, "\t.p2align {}\n", align.ilog2());
     }
     put!(writer.out, "{name}:\n{}:\n\t.cfi_startproc\n", symbols::start(context.function));
+    writer.call_sites = CallSites::begin(context, &mut writer.out);
+    writer.lines = Lines::begin(sources, context.function, &mut writer.out);
     writer.blocks();
+    let debug = writer.lines.take().map(|lines| lines.finish(&mut writer.out));
     put!(writer.out, "\t.cfi_endproc\n\t.size {name}, .-{name}\n");
     named_text(&mut writer.out, target, "end_function");
+    let pointers = writer.call_sites.take().map_or(Vec::new(), |sites| sites.finish(&mut writer.out));
     writer.tables();
     writer.pool();
 
@@ -43,7 +54,7 @@ pub(crate) fn function(context: &Context<'_>, code: &Function) -> Assembly {
         addressed.push(symbols::block_address(context.function, name));
         put!(writer.out, "\t.set {}, {}\n", addressed[addressed.len() - 1], writer.label(*block));
     }
-    Assembly { text: writer.out, block_addresses: writer.printer.block_addresses, addressed }
+    Assembly { text: writer.out, block_addresses: writer.printer.block_addresses, addressed, pointers, debug }
 }
 
 struct Writer<'a> {
@@ -51,6 +62,8 @@ struct Writer<'a> {
     code: &'a Function,
     printer: Printer<'a>,
     is_written: Arena<Block, bool>,
+    call_sites: Option<CallSites<'a>>,
+    lines: Option<Lines<'a>>,
     out: String,
 }
 
@@ -83,8 +96,42 @@ impl Writer<'_> {
             if is_named[block] {
                 put!(self.out, "{}:\n", block_label(context.function, block));
             }
-            for &id in &data.insts {
-                self.printer.inst(&mut self.out, &code.insts[id], &data.successors);
+            self.block(data);
+        }
+    }
+
+    fn block(&mut self, block: &BasicBlock) {
+        let (context, code) = (self.context, self.code);
+        // A move has no location. It keeps the line before it, or at the start of a basic block takes the next.
+        let is_set_up = block.has_frame.0 == block.has_frame.1;
+        let mut ahead = self
+            .lines
+            .as_ref()
+            .filter(|_| is_set_up)
+            .and_then(|_| block.insts.iter().find_map(|&id| code.insts[id].source));
+        for inst in block.insts.iter().map(|&id| &code.insts[id]) {
+            let call = context.call(inst);
+            let takes_bytes = || match call.and_then(|call| call.assembly.as_ref()) {
+                Some(assembly) => !assembly.fragments.is_empty(),
+                None => {
+                    !matches!(inst.action, Action::Cfi(_))
+                        && inst.variant != Variant::UnwindOnly
+                        && inst.template(context.target).is_some()
+                }
+            };
+            if let Some(lines) = self.lines.as_mut().filter(|_| takes_bytes()) {
+                match inst.source.or(ahead.take()) {
+                    Some(location) => lines.locate(&mut self.out, location),
+                    None if call.is_some() => lines.forget(&mut self.out),
+                    None => {}
+                }
+            }
+            let mut write = |out: &mut String| self.printer.inst(out, inst, &block.successors);
+            match (&mut self.call_sites, call.filter(|call| call.may_unwind && !call.tail)) {
+                (Some(sites), Some(call)) => {
+                    sites.call(&mut self.out, call.landing.as_deref().map(|it| (block.successors[1].to, it)), write);
+                }
+                _ => write(&mut self.out),
             }
         }
     }

@@ -2,11 +2,15 @@
 //! LLVM's assembler both accept. No other stage writes assembly, and none reads it.
 
 mod data;
+mod debug;
+mod exceptions;
 mod function;
+mod lines;
 mod operands;
 mod sections;
 mod symbols;
 
+pub(crate) use debug::Files;
 pub(crate) use function::{Assembly, function};
 
 use crate::ir::{GlobalId, Module};
@@ -23,8 +27,23 @@ macro_rules! put {
 }
 use put;
 
+/// Any bytes as a string of the assembler's.
+fn quoted_bytes(bytes: &[u8]) -> String {
+    let mut text = String::from('"');
+    for &byte in bytes {
+        let is_plain = matches!(byte, b' '..=b'~') && !matches!(byte, b'"' | b'\\');
+        if is_plain { text.push(byte.into()) } else { put!(text, "\\{byte:03o}") }
+    }
+    text + "\""
+}
+
 /// Joins a module's functions, in order, with its data.
-pub(crate) fn module(module: &Module, target: &Target, functions: Vec<(GlobalId, Assembly)>) -> Result<String> {
+pub(crate) fn module(
+    module: &Module,
+    target: &Target,
+    files: &Files,
+    functions: Vec<(GlobalId, Assembly)>,
+) -> Result<String> {
     let sections = sections::Sections::new(module)?;
     let mut out = Assembly::default();
     out.text.reserve(functions.iter().map(|(_, function)| function.text.len()).sum());
@@ -33,12 +52,17 @@ pub(crate) fn module(module: &Module, target: &Target, functions: Vec<(GlobalId,
         let line = std::str::from_utf8(line).map_err(|_| Error::new("the module's own assembly is not UTF-8"))?;
         put!(out.text, "{line}\n");
     }
-    let mut defined = Set::default();
+    if functions.iter().any(|(_, function)| function.debug.is_some()) {
+        files.declare(&mut out.text);
+    }
+    let (mut defined, mut debug) = (Set::default(), Vec::new());
     for (id, function) in functions {
         sections.enter(&mut out.text, id);
         out.text += &function.text;
         out.block_addresses.extend(function.block_addresses);
         defined.extend(function.addressed);
+        out.pointers.extend(function.pointers);
+        debug.extend(function.debug);
     }
     for (id, global) in module.globals.iter() {
         symbols::check(global)?;
@@ -55,6 +79,11 @@ pub(crate) fn module(module: &Module, target: &Target, functions: Vec<(GlobalId,
         if defined.insert(label.clone()) {
             put!(out.text, "\t.set {label}, {}\n", symbols::start(function));
         }
+    }
+    let address_bytes = target.layout.pointer_bits(0) / 8;
+    exceptions::pointers(&mut out.text, module, address_bytes, out.pointers);
+    if !debug.is_empty() {
+        debug::Sources { module, files, address_bytes }.unit(&mut out.text, &debug);
     }
     properties(&mut out.text, target);
     Ok(out.text + "\t.section .note.GNU-stack,\"\",%progbits\n")

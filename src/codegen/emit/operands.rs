@@ -98,7 +98,7 @@ impl Printer<'_> {
             return self.cfi(out, cfi);
         }
         if let Some(assembly) = context.assembly(inst) {
-            return self.assembly(out, inst, assembly);
+            return self.assembly(out, inst, assembly, successors);
         }
         let Some(text) = inst.template(target) else { return };
         let label = || successors.first().map_or(String::new(), |edge| block_label(context.function, edge.to));
@@ -153,7 +153,7 @@ impl Printer<'_> {
         });
     }
 
-    fn assembly(&mut self, out: &mut String, inst: &Inst, assembly: &Assembly) {
+    fn assembly(&mut self, out: &mut String, inst: &Inst, assembly: &Assembly, successors: &[Edge]) {
         let (target, body, mut slots) = (self.context.target, &self.context.legal.body, frame_places(inst));
         let mut slot = || slots.next().expect("a statement has an argument for each mention of a slot");
         for fragment in &assembly.fragments {
@@ -163,6 +163,7 @@ impl Printer<'_> {
                     self.symbol(out, Address::Symbol(symbol, Binding::Local), offset);
                 }
                 Fragment::Address(_, offset) => put!(out, "{}", slot().1 + offset),
+                Fragment::Label(index) => out.push_str(&block_label(self.context.function, successors[index].to)),
                 Fragment::Base(_) => out.push_str(spelling(target, slot().0, Modifier::None)),
                 Fragment::Move { from, to } => {
                     let text = target.text_for("move", to).expect("a register class has a move");

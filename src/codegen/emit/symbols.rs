@@ -40,7 +40,7 @@ pub(super) fn check(global: &Global) -> Result<()> {
         std::str::from_utf8(name).is_ok_and(|name| !name.is_empty() && !name.contains(['\0', '\n', '"', '\\']))
     };
     let name = global.name.strip_prefix(&[1]).unwrap_or(&global.name);
-    let is_label = matches!(name, [b'.', b'L', b'A' | b'B' | b'C' | b'F' | b'T', b'0'..=b'9', ..]);
+    let is_label = matches!(name, [b'.', b'L', b'A'..=b'F' | b'L' | b'P' | b'T', b'0'..=b'9', ..]);
     match &global.comdat {
         _ if !is_spellable(name) || is_label && global.linkage != Linkage::Private => {
             Err(Error::new(format!("assembly cannot spell the name {:?}", global.display_name())))

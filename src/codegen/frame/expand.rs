@@ -43,12 +43,21 @@ pub(crate) fn expand(context: &Context<'_>, frame: &Frame<'_>, code: &mut Functi
                 }
                 frame.epilogue(&mut texts);
             }
+            let popped = context.call(inst).map_or(0, |call| i64::from(call.popped_bytes));
+            match (inst.action, root) {
+                (Action::Return, _) => texts.move_stack_pointer(context.legal.popped_bytes.into()),
+                (_, Some(Op::TailCall)) => texts.move_stack_pointer(popped),
+                _ => {}
+            }
             let stays = lower(context, frame, inst, &mut texts);
             let (source, returns_twice) = (inst.source, context.call(inst).is_some_and(|call| call.returns_twice));
             data.insts.extend(texts.insts.drain(..).map(|inst| code.insts.push(Inst { source, ..inst })));
             data.insts.extend(stays.then_some(id));
             if returns_twice {
                 texts.plain("jump_landing_pad");
+            }
+            if root == Some(Op::Call) {
+                texts.move_stack_pointer(-popped);
             }
         }
     }

@@ -84,6 +84,16 @@ impl<'a> Frame<'a> {
             }));
         }
         let settings = &context.legal.settings;
+        let is_usable = |register: &&Reg| !target.convention.withheld.contains_key(*register);
+        if context.legal.saves_all {
+            saved.extend(
+                stack
+                    .preserved
+                    .iter()
+                    .filter(is_usable)
+                    .filter(|&&it| it != stack.frame_pointer || !settings.reserves_frame_pointer),
+            );
+        }
         let pointer = context.has_frame_pointer.then_some(stack.frame_pointer);
         if let Some((register, reason)) =
             saved.iter().chain(&pointer).find_map(|it| target.convention.withheld.get_key_value(it))
@@ -99,7 +109,13 @@ impl<'a> Frame<'a> {
         let is_leaf = !calls && !context.legal.needs_frame_pointer;
         let link = stack.link.filter(|_| calls || context.has_frame_pointer);
         let is_signed = (link.is_some() || settings.signs_leaves) && target.text("sign_return_address").is_some();
-        let others = stack.preserved.iter().copied().filter(|&register| saved.contains(&register));
+        let is_free = |register: &Reg| Some(*register) != pointer;
+        let others = stack.preserved.iter().copied().filter(|register| saved.contains(register)).filter(is_free);
+        // Any callee may change these, and any text the scratch register.
+        let is_changed = |register: &&Reg| calls || saved.contains(register) || stack.scratch == Some(**register);
+        let more = stack.also_preserved.iter().filter(is_usable).filter(is_changed).copied();
+        let others =
+            others.chain(more.filter(|register| !context.legal.results.contains(register) && !settings.is_naked));
         let saved: Vec<Reg> = link.into_iter().chain(pointer).chain(others).collect();
         let entered = i64::from(stack.return_address_bytes);
         let top = entered + i64::from(context.legal.homed_bytes);

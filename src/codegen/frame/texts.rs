@@ -68,6 +68,12 @@ impl<'a> Texts<'a> {
         self.push(in_place.or_else(|| self.target.text("add")), &[to, to], Some((base, offset)));
     }
 
+    pub fn move_stack_pointer(&mut self, bytes: i64) {
+        if bytes != 0 {
+            self.add(self.target.stack.pointer, self.target.stack.pointer, bytes);
+        }
+    }
+
     /// The text `push` or `pop`, or that for a pair if there is a `high` register.
     pub fn stack(&mut self, kind: &str, low: Reg, high: Option<Reg>) {
         let text = self.target.text_for(&[kind, if high.is_some() { "_pair" } else { "" }].concat(), low);

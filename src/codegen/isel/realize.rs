@@ -44,8 +44,7 @@ impl<'a> Realizer<'a> {
 
     fn declare_leaves(&mut self) {
         let (legal, body) = (self.context.legal, &self.context.legal.body);
-        let entry = self.code.insts.push(Inst::new(Action::Entry, Pin::Skeleton(body.entry())));
-        self.code.blocks[body.entry()].entry = Some(entry);
+        let entry = self.entry(body.entry());
         for (&param, &register) in body.params.iter().zip(&legal.params) {
             if self.flow.class(param).is_some() {
                 self.extra_result(entry, param, register, body.entry());
@@ -67,10 +66,19 @@ impl<'a> Realizer<'a> {
                 } else if let Opcode::CallResult(index) = inst.opcode
                     && let Opcode::MachineCall(call) = &body.inst(inst.args[0]).opcode
                 {
-                    self.extra_result(self.leaves[&inst.args[0]], value, call.results[index as usize], block);
+                    let parent = match body.inst(inst.args[0]).is_terminator() {
+                        true => self.entry(block),
+                        false => self.leaves[&inst.args[0]],
+                    };
+                    self.extra_result(parent, value, call.results[index as usize], block);
                 }
             }
         }
+    }
+
+    fn entry(&mut self, block: Block) -> InstId {
+        let insts = &mut self.code.insts;
+        *self.code.blocks[block].entry.get_or_insert_with(|| insts.push(Inst::new(Action::Entry, Pin::Skeleton(block))))
     }
 
     fn leaf(&mut self, value: Value, action: Action, block: Block) -> InstId {
@@ -110,6 +118,15 @@ impl<'a> Realizer<'a> {
                 _ => (Action::Unreachable, Default::default(), None),
             },
         };
+        // The successors of a call take its results. Here they only take their registers.
+        if let (Opcode::MachineCall(call), false) = (opcode, context.legal.body.inst(value).blocks.is_empty()) {
+            for &register in &call.results {
+                let bank = Some(context.target.registers[register].bank);
+                let result =
+                    self.code.insts.push(Inst { bank, ..Inst::new(Action::ResultOf(id), Pin::Skeleton(block)) });
+                self.code.insts[id].extra_results.push((result, register));
+            }
+        }
         let registers = match opcode {
             Opcode::MachineCall(call) => &call.args[..],
             Opcode::Ret => &context.legal.results,

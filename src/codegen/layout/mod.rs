@@ -30,7 +30,7 @@ pub(crate) fn arrange(context: &Context<'_>, frame: &Frame<'_>, code: &mut Funct
     code.layout = order::order(context, code);
     tails.iter().for_each(|tails| tails.duplicate(code));
     align_loops(context, code);
-    fall_through(code);
+    fall_through(context, code);
     Ok(())
 }
 
@@ -100,7 +100,7 @@ fn invert(code: &mut Function, block: Block) {
 }
 
 /// Turns branches so that they fall through, and adds a jump where that does not lead to the right basic block.
-fn fall_through(code: &mut Function) {
+fn fall_through(context: &Context<'_>, code: &mut Function) {
     let order = std::mem::take(&mut code.layout);
     for (index, &block) in order.iter().enumerate() {
         let next = order.get(index + 1).copied();
@@ -113,7 +113,10 @@ fn fall_through(code: &mut Function) {
         }
         let data = &code.blocks[block];
         let Some((edge, to)) = data.fall_through().map(|edge| (edge, data.successors[edge].to)) else { continue };
-        match (data.exit, Some(to) == next) {
+        // What has to follow a call goes into a basic block that nothing else leads to.
+        let has_sequel =
+            context.call(code.terminator(block)).is_some_and(|call| call.returns_twice || call.popped_bytes != 0);
+        match (data.exit, Some(to) == next && !has_sequel) {
             (Exit::Jump, true) => code.insts[data.terminator()].variant = Variant::Silent,
             (Exit::Jump, false) | (_, true) => {}
             (exit, false) => {

@@ -1,10 +1,11 @@
 //! Terminators, and the arguments that they pass to phis.
 
-use super::function::Lowering;
+use super::function::{Lowering, Outcome};
 use super::instruction::refuse;
 use super::scalar::{Kind, Scalar, Scalars};
+use super::shape::unsupported;
 use super::switch::{self, Case};
-use crate::ir::{Block, Constant, Inst, Op, Opcode, Type, Value};
+use crate::ir::{Block, CallSite, Constant, Inst, Op, Opcode, Type, Value};
 use crate::support::arena::OrderedMap;
 use crate::support::diagnostic::Result;
 
@@ -24,10 +25,64 @@ enum Junction {
 }
 
 impl<'a> Lowering<'a> {
-    pub fn terminator(&mut self, inst: &Inst) -> Result<()> {
-        let builder = self.builder;
-        if let Opcode::Other(verbatim) = &inst.opcode {
-            return Err(refuse(verbatim));
+    /// The arguments that the current block has for the phis of one successor.
+    pub fn phi_args(&self, to: Block) -> Result<Scalars<'a>> {
+        let is_wanted = |&&(phi, _): &&(Value, Value)| self.survey.homes[phi] == to && self.keeps_phis(to);
+        let args = self.survey.incoming[self.block].iter().filter(is_wanted).map(|&(_, arg)| self.get(arg));
+        Ok(args.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    fn go_to(&self, to: Block) -> Result<()> {
+        self.builder.pass(self.heads[to], &self.phi_args(to)?);
+        self.builder.jump(self.heads[to]);
+        Ok(())
+    }
+
+    /// A statement with outputs leaves by one join, which defines them, and branches again from there.
+    fn asm_goto(&mut self, value: Value, inst: &Inst, site: &CallSite) -> Result<()> {
+        let (builder, asm) = (self.builder, site.asm.as_ref().ok_or_else(|| unsupported("a callbr of a function"))?);
+        let mut exits =
+            self.inline_assembly(asm, site, &inst.args[1..=site.arg_attributes.len()], inst.blocks.len() - 1)?;
+        let mut outputs = exits[0].1.clone();
+        if !outputs.is_empty() && exits.len() > 1 {
+            let join = builder.new_block();
+            for (index, (block, scalars)) in (0..).zip(&exits) {
+                builder.enter(*block);
+                builder.pass(join, scalars);
+                builder.pass(join, &[builder.int(32, index)]);
+                builder.jump(join);
+            }
+            builder.enter(join);
+            outputs = outputs.iter().map(|output| builder.phi(output.kind)).collect();
+            let taken = builder.phi(Kind::Int(32));
+            for index in 1..exits.len() {
+                let next;
+                (exits[index].0, next) = (builder.new_block(), builder.new_block());
+                builder.branch(taken.test(Op::Eq, index as u64), [exits[index].0, next], None);
+                builder.enter(next);
+            }
+            exits[0].0 = builder.block();
+        }
+        self.define(value, &outputs);
+        exits.iter().zip(&inst.blocks).try_for_each(|((block, _), &to)| {
+            builder.enter(*block);
+            self.go_to(to)
+        })
+    }
+
+    pub fn terminator(&mut self, value: Value) -> Result<()> {
+        let (builder, inst) = (self.builder, self.source.inst(value));
+        match &inst.opcode {
+            Opcode::Other(verbatim) => return Err(refuse(verbatim)),
+            Opcode::CallBr(site) => return self.asm_goto(value, inst, site),
+            Opcode::Invoke(site) => {
+                let Outcome::Gives(result) = self.call(value, inst, site, &[])? else {
+                    unreachable!("it is no tail call")
+                };
+                self.define(value, &result);
+                return self.go_to(inst.blocks[0]);
+            }
+            _ => {}
         }
         let mut passed = Vec::new();
         for &(phi, arg) in &self.survey.incoming[self.block] {
@@ -50,6 +105,7 @@ impl<'a> Lowering<'a> {
                 let targets = self.cfg.successors[self.block].iter().map(|&target| (target, self.heads[target]));
                 self.indirect_branch(operand[0], targets.collect());
             }
+            Opcode::Resume => self.resume(&operand)?,
             Opcode::Ret => {
                 self.check_canary()?;
                 builder.ret(&self.result, &operand, self.result_address);

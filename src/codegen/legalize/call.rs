@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 
-use super::abi::{Call, Passing, Role};
+use super::abi::{Call, Convention, Passing, Role};
 use super::builder::Builder;
 use super::function::{Lowering, Outcome};
 use super::instruction::{MAX_FRAME_BYTES, frame_too_large};
@@ -15,18 +15,25 @@ use crate::support::diagnostic::Result;
 /// The attributes that move an argument to where no C function has it.
 const FOREIGN_ATTRIBUTES: [&str; 6] = ["inalloca", "preallocated", "nest", "swiftself", "swifterror", "swiftasync"];
 
-/// Whether a calling convention is `fastcc`, and not C's. Any other is refused.
-pub(super) fn is_fast(convention: Option<&str>) -> Result<bool> {
-    match convention {
-        None => Ok(false),
-        Some("fastcc") => Ok(true),
-        Some(other) => Err(unsupported(format_args!("the calling convention {other}"))),
+impl Builder<'_> {
+    /// Which registers a convention keeps, and whether the target has it at all, is up to the description.
+    pub fn convention(&self, keyword: Option<&str>, is_variadic: bool) -> Result<Convention> {
+        match keyword {
+            None => Ok(Convention::C),
+            Some("fastcc") => Ok(Convention::Fast),
+            Some("tailcc") if is_variadic => Err(unsupported("a variadic function with the calling convention tailcc")),
+            Some("tailcc") if !self.target.is_structured => Ok(Convention::Tail),
+            Some(name @ ("preserve_mostcc" | "coldcc")) if self.target.describes(name, "") => {
+                Ok(Convention::Preserving)
+            }
+            Some(other) => Err(unsupported(format_args!("the calling convention {other}"))),
+        }
     }
 }
 
 /// Whether a call, or the function that it names, has this function attribute.
 pub(super) fn has_attribute(module: &Module, body: &Body, inst: &Inst, name: &str) -> bool {
-    let Opcode::Call(site) = &inst.opcode else { return false };
+    let Some(site) = inst.opcode.call_site() else { return false };
     let callee = module.callee(body, inst).and_then(|global| global.as_function());
     let mut lists = [&site.attributes].into_iter().chain(callee.map(|callee| &callee.attributes));
     lists.any(|attributes| module.attribute(attributes, name).is_some())
@@ -87,8 +94,9 @@ impl<'a> Lowering<'a> {
     pub fn call(&mut self, value: Value, inst: &Inst, site: &CallSite, rest: &[Value]) -> Result<Outcome<'a>> {
         let (builder, module, source) = (self.builder, self.module, self.source);
         let operands = &inst.args[1..=site.arg_attributes.len()];
+        let unwind = if inst.is_terminator() { self.unwind_edge(inst)? } else { None };
         if let Some(asm) = &site.asm {
-            return self.inline_assembly(asm, site, operands).map(Outcome::Gives);
+            return Ok(Outcome::Gives(self.inline_assembly(asm, site, operands, 0)?.remove(0).1));
         }
         let returns_twice = self.survey.returns_twice && returns_twice(module, source, inst);
         if returns_twice {
@@ -96,10 +104,11 @@ impl<'a> Lowering<'a> {
         }
         let may_leave = matches!(site.tail, Tail::May | Tail::Must) && self.is_returned_at_once(value, rest);
         if let Some(name) = module.intrinsic(source, inst) {
-            let may_leave = may_leave && self.allows_tail_calls() && self.result_address.is_none();
+            let may_leave = may_leave && self.allows_tail_calls(Convention::C) && self.result_address.is_none();
             return self.intrinsic(name, value, operands, if may_leave { Tail::May } else { Tail::Never });
         }
-        let is_fast = is_fast(site.convention.as_deref())?;
+        let convention = builder.convention(site.convention.as_deref(), site.signature.variadic)?;
+        let is_fast = convention == Convention::Fast;
         if let Some((tag, _)) = site.bundles.first() {
             return Err(unsupported(format_args!("the operand bundle {tag}")));
         }
@@ -129,9 +138,24 @@ impl<'a> Lowering<'a> {
             Tail::Must if !is_fast && args.iter().any(|arg| builder.has_member_in_memory(&arg.0)) => {
                 return Err(unsupported("a musttail call with an integer or a vector that is passed in memory"));
             }
+            Tail::Must if (convention == Convention::Tail) != (self.convention == Convention::Tail) => {
+                return Err(unsupported("a musttail call between tailcc and another convention"));
+            }
+            Tail::Must if self.convention == Convention::Preserving => {
+                return Err(unsupported("a musttail call in a function that keeps more registers than C's do"));
+            }
             Tail::Must if may_leave => Tail::Must,
+            Tail::May if may_leave && [convention, self.convention] == [Convention::Tail; 2] => {
+                let copies = args.iter().any(|arg| builder.needs_callers_frame(&arg.0));
+                if copies || !self.returns_alike(&args, &result) {
+                    return Err(unsupported("a tail call under tailcc that needs its caller's frame"));
+                }
+                Tail::Must
+            }
             Tail::Must => return Err(unsupported("a musttail call whose result is not returned at once")),
-            Tail::May if may_leave && self.allows_tail_calls() && self.returns_alike(&args, &result) => Tail::May,
+            Tail::May if may_leave && self.allows_tail_calls(convention) && self.returns_alike(&args, &result) => {
+                Tail::May
+            }
             _ => Tail::Never,
         };
         if ["cold", "noreturn"].iter().any(|name| has_attribute(module, source, inst, name)) {
@@ -140,19 +164,22 @@ impl<'a> Lowering<'a> {
         }
         // An exception that a call throws leaves the frame without a `ret`.
         let has = |name| has_attribute(module, source, inst, name);
-        if self.canary.is_some() && (tail == Tail::Must || has("noreturn") && !has("nounwind")) {
+        if self.canary.is_some() && (tail == Tail::Must || has("noreturn") && !has("nounwind") && unwind.is_none()) {
             self.check_canary()?;
         }
         let named = site.signature.variadic.then_some(site.signature.params.len());
         let (result_address, copies) = (self.result_address, &self.copies[..]);
-        let call =
-            Call { callee, args: &args, result: &result, named, is_fast, returns_twice, tail, result_address, copies };
+        let (may_unwind, unwind) = (!has("nounwind"), unwind.as_ref());
+        let call = Call::new(callee, &args, &result);
+        let call = Call { named, convention, returns_twice, may_unwind, unwind, tail, result_address, copies, ..call };
         Ok(builder.call(&call).map_or(Outcome::Left, Outcome::Gives))
     }
 
-    fn allows_tail_calls(&self) -> bool {
+    fn allows_tail_calls(&self, callee: Convention) -> bool {
         let builder = self.builder;
-        !(self.survey.returns_twice
+        !(callee == Convention::Tail
+            || matches!(self.convention, Convention::Tail | Convention::Preserving)
+            || self.survey.returns_twice
             || builder.settings.avoids_tail_calls
             || builder.realigns_stack()
             || self.canary.is_some())

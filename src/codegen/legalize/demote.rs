@@ -76,7 +76,7 @@ fn demote(body: &mut Body, word: u32, volatile: bool, is_needed: impl Fn(Block, 
             let inst = body.inst(user);
             let (arg, is_phi) = (inst.args[index], inst.opcode == Opcode::Phi);
             let block = if is_phi { inst.blocks[index] } else { block };
-            if homes[arg].is_some_and(|home| home != block && is_needed(home, block)) {
+            if *body.ty(arg) != Type::Void && homes[arg].is_some_and(|home| home != block && is_needed(home, block)) {
                 let ty = body.ty(arg).clone();
                 let slot = *slots.entry(arg).or_insert_with(|| {
                     let one = body.constant(Type::Int(word), Constant::Bits(1));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::abi::{Passing, Role, Variadics};
+use super::abi::{Convention, Passing, Role, Variadics};
 use super::branch::Dispatch;
 use super::builder::Builder;
 use super::protector::Canary;
@@ -20,6 +20,7 @@ pub(super) struct Lowering<'a> {
     pub id: GlobalId,
     pub function: &'a Function,
     pub source: &'a Body,
+    pub convention: Convention,
     pub cfg: Cfg,
     pub survey: Survey,
     /// The source block that is being lowered.
@@ -104,7 +105,7 @@ impl Survey {
             Opcode::Store(Access { ordering: None, .. }) if lanes(source.ty(inst.args[0])) > 1 => {
                 *self.stores.entry(inst.args[0]).or_default() += 1;
             }
-            Opcode::Call(_) => {
+            Opcode::Call(_) | Opcode::Invoke(_) => {
                 self.starts_variadics |= module.intrinsic(source, inst) == Some("va_start");
                 self.returns_twice |= super::call::returns_twice(module, source, inst);
             }
@@ -129,7 +130,7 @@ impl<'a> Lowering<'a> {
         function: &'a Function,
         source: &'a Body,
     ) -> Result<Self> {
-        let is_fast = super::call::is_fast(function.convention.as_deref())?;
+        let convention = builder.convention(function.convention.as_deref(), function.signature.variadic)?;
         let cfg = Cfg::new(source);
         let survey = Survey::new(module, source, &cfg);
         let rooms = if survey.returns_twice { None } else { rooms(module, builder.layout, source, &cfg) };
@@ -137,7 +138,7 @@ impl<'a> Lowering<'a> {
         let result = builder.passing(&signature.result, Some(&function.result_attributes))?;
         let passing = |(index, ty)| builder.passing(ty, function.param_attributes.get(index));
         let params = signature.params.iter().enumerate().map(passing).collect::<Result<Vec<_>>>()?;
-        if !(is_fast && module.globals[id].is_private()) {
+        if !(convention == Convention::Fast && module.globals[id].is_private()) {
             params.iter().chain([&result]).try_for_each(|passing| builder.check_vectors(passing))?;
         }
         // The assembly of a naked function finds the arguments for itself.
@@ -145,7 +146,7 @@ impl<'a> Lowering<'a> {
         if builder.settings.is_naked && source.params.iter().any(|&param| survey.uses[param] > 0) {
             return Err(unsupported("a naked function that names its parameters"));
         }
-        let entry = builder.enter_function(&params, &result, is_fast, survey.starts_variadics && signature.variadic);
+        let entry = builder.enter_function(&params, &result, convention, survey.starts_variadics && signature.variadic);
         let copies =
             params.iter().zip(&entry.params).filter(|(passing, _)| matches!(passing.role, Role::Copied { .. }));
         let copies = copies.map(|(_, address)| address[0]).collect();
@@ -159,6 +160,7 @@ impl<'a> Lowering<'a> {
             id,
             function,
             source,
+            convention,
             cfg,
             survey,
             block: source.entry(),
@@ -217,10 +219,10 @@ impl<'a> Lowering<'a> {
             }
         }
         self.builder.draft().source = self.source.inst(terminator).metadata.get("dbg");
-        self.terminator(self.source.inst(terminator))
+        self.terminator(terminator)
     }
 
-    fn define(&mut self, value: Value, scalars: &[Scalar<'a>]) {
+    pub fn define(&mut self, value: Value, scalars: &[Scalar<'a>]) {
         let start = self.scalars.len() as u32;
         self.scalars.extend(scalars);
         self.ranges[value] = Some(start..self.scalars.len() as u32);

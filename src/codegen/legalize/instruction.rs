@@ -23,9 +23,8 @@ pub(super) fn frame_too_large() -> Error {
 
 pub(super) fn refuse(verbatim: &Verbatim) -> Error {
     match &*verbatim.name {
-        "callbr" => unsupported("callbr (asm goto)"),
-        "invoke" => unsupported("exception handling (an invoke of what may unwind)"),
-        name => unsupported(format_args!("exception handling ({name})")),
+        "call" => unsupported("a call with metadata that wraps a value"),
+        name => unsupported(format_args!("exception handling with funclets ({name})")),
     }
 }
 
@@ -73,6 +72,7 @@ impl<'a> Lowering<'a> {
                 builder.perform(Op::Output, Flags::empty(), &[self.scalar(inst.args[0])?, self.scalar(inst.args[1])?]);
                 Scalars::new()
             }
+            Opcode::LandingPad { .. } => self.landing_pad(ty)?,
             Opcode::VaArg => {
                 let passing = Passing { members: builder.members(ty)?, ..Passing::void() };
                 builder.va_arg(self.scalar(inst.args[0])?, &passing)

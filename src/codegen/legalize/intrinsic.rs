@@ -8,11 +8,12 @@ use super::convert::saturate;
 use super::float::{Routine, extremum, is_in_class, math, name_for, soft};
 use super::function::{Lowering, Outcome};
 use super::memory::{Place, Transfer};
-use super::scalar::{Fill, Kind, Scalar, Scalars};
-use super::shape::{kinds, unsupported};
+use super::scalar::{Fill, Kind, Scalar, Scalars, signed};
+use super::shape::{Member, kinds, unsupported};
 use super::vector::{Addresses, lane_of_each};
-use crate::ir::{Constant, Flags, Inst, Op, Opcode, Tail, Type, Value};
+use crate::ir::{Constant, Flags, FloatKind, Inst, Op, Opcode, Tail, Type, Value};
 use crate::support::diagnostic::Result;
+use crate::target::Abi;
 
 /// How far up the stack `frameaddress` and `returnaddress` look. Each level is a load.
 const MAX_FRAME_DEPTH: u64 = 1024;
@@ -30,6 +31,7 @@ const WITHOUT_EFFECT: &[&str] = &[
     "lifetime.start",
     "pseudoprobe",
     "sideeffect",
+    "stackprotectorcheck",
     "va_end",
     "var.annotation",
 ];
@@ -103,8 +105,12 @@ impl<'a> Lowering<'a> {
             let callee = self.module.callee(self.source, inst).expect("an intrinsic is called by name");
             unsupported(format_args!("the intrinsic {}", callee.display_name()))
         };
-        if name.starts_with("experimental.constrained") {
-            return Err(unknown());
+        if let Some(operation) = name.strip_prefix("experimental.constrained.") {
+            return self.constrained(operation, operands, ty)?.map(Outcome::Gives).ok_or_else(unknown);
+        }
+        if let ("eh.typeid.for", &[operand], Type::Int(32)) = (name, operands, ty) {
+            let index = self.type_index(self.source.as_constant(operand).ok_or_else(unknown)?)?;
+            return Ok(Outcome::Gives(smallvec![self.builder.int(32, index.into())]));
         }
         if let Some(&first) = operands.first().filter(|_| IDENTITIES.contains(&name)) {
             return self.get(first).map(Outcome::Gives);
@@ -130,13 +136,23 @@ impl<'a> Lowering<'a> {
             ]));
         }
         let full_name = self.module.callee(self.source, inst).map(|callee| callee.display_name()).unwrap_or_default();
-        if self.builder.has_builtin(&full_name) {
-            return self.builder.builtin(&full_name, &args, &self.builder.members(ty)?).map(Outcome::Gives);
+        if let Some(width) =
+            name.strip_prefix("x86.").and_then(|name| name.rsplit_once(".u")).filter(|it| it.1.parse::<u8>().is_ok())
+        {
+            return self.carry_through_memory(width, &args).map(Outcome::Gives).ok_or_else(unknown);
+        }
+        let base_name = format!("llvm.{name}");
+        if let Some(builtin) = [&*full_name, &base_name].into_iter().find(|name| self.builder.has_builtin(name)) {
+            return self.builder.builtin(builtin, &args, &self.builder.members(ty)?).map(Outcome::Gives);
         }
         let results: Vec<Kind> = kinds(&self.builder.members(ty)?).collect();
         let scalars = self
             .machine_state(name, &args)
             .or_else(|| self.query(name, operands, &args, *results.first()?))
+            .or_else(|| {
+                (name == "stepvector")
+                    .then(|| (0..).zip(&results).map(|(lane, kind)| self.builder.int(kind.bits(), lane)).collect())
+            })
             .or_else(|| across_lanes(name, &args, &results))
             .or_else(|| by_lanes(name, &args, &results));
         // A declaration may give a known name a type that the intrinsic does not have.
@@ -165,6 +181,17 @@ impl<'a> Lowering<'a> {
         Some(if stays { Outcome::Gives(Scalars::new()) } else { Outcome::Left })
     }
 
+    /// The old forms of x86's carry chains, which store their sum.
+    fn carry_through_memory(&self, (name, width): (&str, &str), args: &[Scalars<'a>]) -> Option<Scalars<'a>> {
+        let ([_, a, _, address], name) = (args, format!("llvm.x86.{}.{width}", name.trim_end_matches('x'))) else {
+            return None;
+        };
+        let results = [Kind::Int(8), a[0].kind].map(Member::scalar);
+        let results = self.builder.builtin(&name, &args[..3], &results).ok()?;
+        Place::new(address[0], 1, false).store(results[1]);
+        Some(smallvec![results[0]])
+    }
+
     /// A trap that names a function to call in its place.
     fn trap_function(&self, name: &str, inst: &Inst, args: &[Scalars<'a>]) -> Option<Outcome<'a>> {
         let ("trap" | "debugtrap" | "ubsantrap", Opcode::Call(site)) = (name, &inst.opcode) else { return None };
@@ -185,6 +212,16 @@ impl<'a> Lowering<'a> {
                     builder.perform(Op::Prefetch, Flags::empty(), &[address]);
                 }
             }
+            ("eh.unwind.init", []) => builder.draft().legal.saves_all = true,
+            ("clear_cache", &[start, end]) => match builder.abi() {
+                // Such machines keep their caches coherent.
+                Abi::SystemV => {}
+                Abi::Aapcs64 => _ = builder.tail_call_library("__clear_cache", &Passing::void(), &args, Tail::Never),
+                Abi::RiscV => {
+                    let args = [start, end, builder.int(builder.word, 0)];
+                    builder.tail_call_library("__riscv_flush_icache", &Passing::void(), &args, Tail::Never);
+                }
+            },
             ("stacksave", []) => return Some(smallvec![builder.stack_pointer()]),
             ("stackrestore", &[address]) => builder.set_stack_pointer(address),
             ("frameaddress", [depth]) => {
@@ -230,6 +267,11 @@ fn across_lanes<'a>(name: &str, args: &[Scalars<'a>], results: &[Kind]) -> Optio
                 |later, (index, lane): (_, &Scalar<'a>)| Some(lane.test(Op::Ne, 0).select(number(index)?, later));
             smallvec![lanes.iter().enumerate().rev().try_fold(number(lanes.len())?, first)?]
         }
+        ("vector.splice", [first, second, offset]) => {
+            let start = signed(offset[0].known()?, offset[0].bits());
+            let start = usize::try_from(if start < 0 { first.len() as i64 + start } else { start }).ok()?;
+            first.iter().chain(second).skip(start).take(first.len()).copied().collect()
+        }
         ("vector.reverse", [lanes]) => lanes.iter().rev().copied().collect(),
         ("vector.extract", [lanes, start]) => lanes.get(start[0].known()? as usize..)?.get(..results.len())?.into(),
         ("vector.insert", [lanes, part, start]) => {
@@ -270,7 +312,7 @@ fn masked<'a>(operation: &str, args: &[Scalars<'a>]) -> Option<Scalars<'a>> {
 }
 
 /// The intrinsics that work on each lane alone. With two results, all lanes of the first come first.
-fn by_lanes<'a>(name: &str, args: &[Scalars<'a>], results: &[Kind]) -> Option<Scalars<'a>> {
+pub(super) fn by_lanes<'a>(name: &str, args: &[Scalars<'a>], results: &[Kind]) -> Option<Scalars<'a>> {
     let count = args.first()?.len();
     if args.iter().any(|arg| arg.len() != 1 && arg.len() != count) {
         return None;
@@ -279,6 +321,9 @@ fn by_lanes<'a>(name: &str, args: &[Scalars<'a>], results: &[Kind]) -> Option<Sc
         let args = lane_of_each(args, lane);
         let args: Scalars = args.iter().map(|arg| arg.defined()).collect();
         match args[0].kind {
+            Kind::Int(16) if name == "convert.from.fp16" && results.last()?.is_float() => {
+                Some(smallvec![args[0].reinterpret(Kind::Float(FloatKind::Half)).to_format(*results.last()?)])
+            }
             Kind::Int(_) => on_integers(name, &args),
             Kind::Float(_) => on_floats(name, &args, *results.last()?),
         }
@@ -335,6 +380,7 @@ fn on_floats<'a>(name: &str, args: &[Scalar<'a>], result: Kind) -> Option<Scalar
         ("fmuladd", &[a, b, c]) => a.with(Op::FMul, b).with(Op::FAdd, c),
         ("minimum" | "minimumnum", &[a, b]) => extremum(Op::FOLt, name == "minimum", a, b),
         ("maximum" | "maximumnum", &[a, b]) => extremum(Op::FOGt, name == "maximum", a, b),
+        ("convert.to.fp16", &[x]) => x.to_format(Kind::Float(FloatKind::Half)).to_bits(),
         ("canonicalize", &[x]) => x.is_nan().select(x.with(Op::FAdd, x), x),
         ("is.fpclass", &[x, classes]) => is_in_class(x, classes.known()?),
         ("fptosi.sat", &[x]) => saturate(Op::FpToSi, x, result.bits()),

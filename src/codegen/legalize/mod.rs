@@ -23,9 +23,11 @@ mod branch;
 mod builder;
 mod call;
 mod check;
+mod constrained;
 mod convert;
 mod demote;
 mod edges;
+mod exceptions;
 mod extended;
 mod float;
 mod function;
@@ -33,7 +35,6 @@ mod inline_asm;
 mod instruction;
 mod integer;
 mod intrinsic;
-mod invoke;
 mod memory;
 mod protector;
 mod scalar;
@@ -49,7 +50,7 @@ pub(crate) use protector::SlotRank;
 
 use crate::codegen::attributes::{FramePointer, Settings};
 use crate::ir::{Block, Body, DataLayout, GlobalId, MetadataId, Module, Reg, Value};
-use crate::support::arena::Map;
+use crate::support::arena::{Map, OrderedMap};
 use crate::support::diagnostic::{Error, Result};
 use crate::target::Target;
 
@@ -75,6 +76,14 @@ pub(crate) struct Legal {
     pub weights: Map<Block, Vec<f32>>,
     /// Blocks that call a function marked `cold` or `noreturn`.
     pub cold: Vec<Block>,
+    /// The types that its landing pads speak of. A null pointer is `None`.
+    pub exception_types: OrderedMap<Option<GlobalId>, ()>,
+    /// Its personality routine, if a call has a landing pad.
+    pub personality: Option<GlobalId>,
+    /// Its prologue saves every callee-saved register, for an unwinder to find.
+    pub saves_all: bool,
+    /// The bytes of arguments that it takes off the stack when it returns.
+    pub popped_bytes: u32,
     /// By a value's index, the source location of the input's instruction that it helps to carry out.
     pub sources: Vec<Option<MetadataId>>,
 }
@@ -88,8 +97,6 @@ pub(crate) fn layout_of<'a>(module: &'a Module, target: &'a Target) -> &'a DataL
 pub(crate) fn legalize(module: &Module, id: GlobalId, settings: &Settings, target: &Target) -> Result<Legal> {
     let function = module.globals[id].as_function().expect("only functions are legalized");
     let source = function.body.as_ref().expect("only definitions are legalized");
-    let without_invokes = invoke::as_calls(module, source);
-    let source = without_invokes.as_ref().unwrap_or(source);
     let layout = layout_of(module, target);
     if layout.big_endian || layout.pointer_bits(0) != target.layout.pointer_bits(0) {
         return Err(Error::new("the module's data layout has another byte order or pointer width than the target"));

@@ -6,7 +6,7 @@ use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Body, Constant, DataLayout, Inst, Module, Op, Opcode, Type, Value};
 use crate::support::arena::{Arena, Map, OrderedMap, Set};
 
-/// The blocks and markers that may be visited, for each value of the function. Past that, nothing is shared.
+/// The blocks and markers that may be visited, for each instruction of the function. Past that, nothing is shared.
 const WORK: usize = 64;
 
 #[derive(Clone, Copy)]
@@ -46,7 +46,10 @@ pub(super) fn rooms(module: &Module, layout: &DataLayout, body: &Body, cfg: &Cfg
         }
     }
     starts.retain(|alloca, _| own.contains_key(alloca));
-    let conflicts = conflicts(cfg, &markers, &starts, WORK * body.values.len())?;
+    // Debug records do not count, so that they change no code.
+    let insts = body.blocks.values().flat_map(|block| &block.insts);
+    let size = insts.filter(|&&value| !matches!(body.inst(value).opcode, Opcode::Debug(_))).count();
+    let conflicts = conflicts(cfg, &markers, &starts, WORK * size)?;
     Some(assign(starts.keys().map(|alloca| own[alloca]).collect(), &conflicts))
 }
 

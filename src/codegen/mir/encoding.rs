@@ -40,8 +40,13 @@ impl<'a> Encoding<'a> {
 
 impl PartialEq for Encoding<'_> {
     fn eq(&self, other: &Self) -> bool {
-        let head =
-            |it: &Self| (it.inst.action, it.inst.variant, it.call.map(|call| (&call.assembly, call.returns_twice)));
+        let head = |it: &Self| {
+            (
+                it.inst.action,
+                it.inst.variant,
+                it.call.map(|call| (&call.assembly, call.returns_twice, call.may_unwind, call.popped_bytes)),
+            )
+        };
         head(self) == head(other) && self.fields().eq(other.fields())
     }
 }

@@ -16,7 +16,7 @@ key!(
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Action {
     Described(InstructionId),
-    /// The start of the function. Its extra results are the parameters.
+    /// The start of the function, or of a successor of a call. Its extra results are what arrives there in registers.
     Entry,
     /// One of this instruction's extra results. No block lists it.
     ResultOf(InstId),

@@ -117,6 +117,8 @@ impl Function {
                 }
                 Opcode::IndirectBr => Exit::Indirect,
                 Opcode::Unreachable => Exit::Unreachable,
+                Opcode::MachineCall(call) if call.landing.is_some() => Exit::Invoke,
+                Opcode::MachineCall(call) if !call.tail => Exit::AsmGoto,
                 _ => Exit::Leave,
             };
             let edges = context.cfg.successors[block].iter().zip(&context.frequencies.probabilities[block]);

@@ -85,7 +85,12 @@ impl Verifier<'_> {
     fn edges(&self, block: Block, next: Option<Block>) -> Check {
         let (code, data, terminator) = (self.code, &self.code.blocks[block], self.code.terminator(block));
         require(data.body().iter().all(|&id| self.exits(&code.insts[id]).is_empty()), "a terminator comes last")?;
-        require(self.exits(terminator).contains(&data.exit), "its terminator does what its exit says")?;
+        let fits = match (data.exit, self.context.call(terminator)) {
+            (Exit::Invoke, call) => call.is_some_and(|call| call.landing.is_some()),
+            (Exit::AsmGoto, call) => call.is_some_and(|call| call.assembly.is_some()),
+            (exit, _) => self.exits(terminator).contains(&exit),
+        };
+        require(fits, "its terminator does what its exit says")?;
         let counts = match data.exit {
             Exit::Unreachable | Exit::Leave => 0..=0,
             Exit::Jump => 1..=1,

@@ -24,6 +24,7 @@ pub(super) fn check(context: &Context<'_>, allocated: &Allocated, live_in: &Live
                 continue;
             }
             let mut state = states[block].clone().unwrap_or_default();
+            arrivals_are_intact(allocated, block)?;
             allocated.steps[block].iter().try_for_each(|step| run(context, allocated, step, &mut state))?;
             let terminator = code.terminator(block);
             for &next in &cfg.successors[block] {
@@ -46,6 +47,18 @@ pub(super) fn check(context: &Context<'_>, allocated: &Allocated, live_in: &Live
         }
     }
     Ok(())
+}
+
+/// No move on an edge overwrites what a call has left in a register.
+fn arrivals_are_intact(allocated: &Allocated, block: Block) -> Result<()> {
+    let (code, steps) = (&allocated.code, &allocated.steps[block]);
+    let is_entry = |step: &Step| matches!(step, Step::Inst(id, _) if code.insts[*id].action == Action::Entry);
+    let Some(entry) = steps.iter().position(is_entry) else { return Ok(()) };
+    let arrivals = steps[entry].places(code).1;
+    match steps[..entry].iter().flat_map(|step| step.places(code).1).find(|place| arrivals.contains(place)) {
+        Some(place) => Err(Error::new(format!("register allocation is wrong: a move overwrites {place:?}"))),
+        None => Ok(()),
+    }
 }
 
 fn run(context: &Context<'_>, allocated: &Allocated, step: &Step, state: &mut State) -> Result<()> {

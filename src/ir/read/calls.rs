@@ -1,11 +1,11 @@
-//! Calls, and the instructions for exceptions and `asm goto`, which are kept as text.
+//! Calls, and the instructions for exceptions. Those for funclets are kept as text.
 
 use std::sync::Arc;
 
 use super::lexer::Token;
 use super::{Name, Parser};
 use crate::ir::keywords::TAILS;
-use crate::ir::{CallSite, Constant, Flags, FunctionType, InlineAsm, Inst, Opcode, Tail, Type};
+use crate::ir::{CallSite, Clause, Constant, Flags, FunctionType, InlineAsm, Inst, Opcode, Tail, Type};
 use crate::support::diagnostic::Result;
 
 struct Call {
@@ -119,50 +119,42 @@ impl Parser<'_> {
         }
     }
 
-    pub(super) fn carried_instruction(&mut self) -> Result<(Type, Opcode)> {
-        let name = self.text();
-        let is_terminator = !name.ends_with("pad");
-        let mut invoked = None;
-        let (ty, mut text) = self.verbatim(name, is_terminator, |parser| {
-            parser.advance();
-            match name {
-                "invoke" | "callbr" => {
-                    let site = parser.call_with_successors(name)?;
-                    let (ty, bundled) =
-                        (site.signature.result.clone(), site.bundles.iter().map(|bundle| bundle.1 as usize));
-                    let has_callee = parser.scope.args.len() == 1 + site.arg_attributes.len() + bundled.sum::<usize>();
-                    invoked = (name == "invoke" && has_callee && site.asm.is_none()).then(|| Box::new(site));
-                    Ok(ty)
-                }
-                "resume" => parser.operand().map(|_| Type::Void),
-                "landingpad" => parser.landing_pad(),
-                _ => parser.funclet_instruction(name),
-            }
-        })?;
-        text.invoked = invoked;
-        Ok((ty, Opcode::Other(text)))
-    }
-
-    fn call_with_successors(&mut self, name: &str) -> Result<CallSite> {
+    /// Reads an `invoke` or a `callbr`.
+    pub(super) fn call_with_successors(&mut self, flags: &mut Flags) -> Result<(Type, Opcode)> {
+        let (start, is_invoke) = (self.start(), self.advance() == "invoke");
         let call = self.call(Tail::Unmarked)?;
+        if call.wraps_values || call.is_debug {
+            return Err(self.error_since(start, "only a `call` can take metadata that wraps a value"));
+        }
         self.expect_word("to")?;
         self.label()?;
-        if name == "invoke" {
+        let (ty, site) = (call.site.signature.result.clone(), Box::new(call.site));
+        *flags = call.flags;
+        if is_invoke {
             self.expect_word("unwind")?;
-            self.label()?;
+            self.label().map(|()| (ty, Opcode::Invoke(site)))
         } else {
-            self.label_list()?;
+            self.label_list().map(|_| (ty, Opcode::CallBr(site)))
         }
-        Ok(call.site)
     }
 
-    fn landing_pad(&mut self) -> Result<Type> {
-        let ty = self.ty()?;
-        self.eat_word("cleanup");
-        while self.eat_one_of(&["catch", "filter"]).is_some() {
+    pub(super) fn landing_pad(&mut self) -> Result<(Type, Opcode)> {
+        self.advance();
+        let (ty, is_cleanup, mut clauses) = (self.ty()?, self.eat_word("cleanup"), Vec::new());
+        while let Some(word) = self.eat_one_of(&["catch", "filter"]) {
+            clauses.push(if word == "catch" { Clause::Catch } else { Clause::Filter });
             self.operand()?;
         }
-        Ok(ty)
+        Ok((ty, Opcode::LandingPad { is_cleanup, clauses: clauses.into() }))
+    }
+
+    pub(super) fn carried_instruction(&mut self) -> Result<(Type, Opcode)> {
+        let name = self.text();
+        let (ty, text) = self.verbatim(name, !name.ends_with("pad"), |parser| {
+            parser.advance();
+            parser.funclet_instruction(name)
+        })?;
+        Ok((ty, Opcode::Other(text)))
     }
 
     fn funclet_instruction(&mut self, name: &str) -> Result<Type> {

@@ -54,8 +54,13 @@ impl Parser<'_> {
                 self.expect(Token::Comma)?;
                 (self.ty()?, Opcode::VaArg)
             }
-            "invoke" | "callbr" | "resume" | "landingpad" | "catchswitch" | "catchpad" | "cleanuppad" | "catchret"
-            | "cleanupret" => self.carried_instruction()?,
+            "invoke" | "callbr" => self.call_with_successors(&mut flags)?,
+            "landingpad" => self.landing_pad()?,
+            "resume" => {
+                self.advance();
+                self.operand().map(|_| (Type::Void, Opcode::Resume))?
+            }
+            "catchswitch" | "catchpad" | "cleanuppad" | "catchret" | "cleanupret" => self.carried_instruction()?,
             _ if self.token == Token::DebugRecord => return self.debug_record(),
             _ => {
                 let mut opcode;

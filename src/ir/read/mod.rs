@@ -135,6 +135,7 @@ impl<'a> Parser<'a> {
             return Err(self.undefined(span.clone()));
         }
         self.name_taken_blocks()?;
+        upgrade::update_intrinsics(&mut self.module);
         self.module.verify().map_err(|(global, fault)| {
             let positions = &self.positions[global];
             let start = fault.value.map_or(positions.name, |value| positions.values[value]);

@@ -1,6 +1,10 @@
-//! Turns the constant expressions that LLVM has retired into instructions, so that LLVM 22 can read a function back.
+//! Brings what LLVM has retired up to date: constant expressions become instructions, and intrinsics get the
+//! parameters that they have now.
 
-use crate::ir::{Block, Body, Constant, ConstantExpr, Inst, Op, Opcode, Type, Value};
+use crate::ir::{
+    Attribute, Attributes, Block, Body, Constant, ConstantExpr, FunctionType, GlobalId, GlobalKind, Inst, Module, Op,
+    Opcode, Type, Value,
+};
 use crate::support::arena::{Arena, Map};
 
 impl ConstantExpr {
@@ -80,4 +84,76 @@ fn expand(body: &mut Body, ty: &Type, constant: &Constant, made: &mut Vec<Value>
         }
         _ => body.constant(ty.clone(), constant.clone()),
     }
+}
+
+/// How the parameters of an intrinsic have changed.
+#[derive(Clone, Copy)]
+enum Change {
+    /// So many have come at the end, each of this width and with this value.
+    Added { count: usize, bits: u32, value: u128 },
+    /// The fourth was the alignment of the pointers.
+    Alignment,
+}
+
+impl Change {
+    fn of(name: &str, params: usize) -> Option<Self> {
+        match (name, params) {
+            ("ctlz" | "cttz", 1) => Some(Self::Added { count: 1, bits: 1, value: 0 }),
+            ("objectsize", 2 | 3) => Some(Self::Added { count: 4 - params, bits: 1, value: 0 }),
+            ("prefetch", 3) => Some(Self::Added { count: 1, bits: 32, value: 1 }),
+            ("memcpy" | "memmove" | "memset", 5) => Some(Self::Alignment),
+            _ => None,
+        }
+    }
+
+    fn apply(self, signature: &mut FunctionType, attributes: &mut Vec<Attributes>) {
+        match self {
+            Self::Added { count, bits, .. } => signature.params.extend(std::iter::repeat_n(Type::Int(bits), count)),
+            Self::Alignment => drop((signature.params.remove(3), attributes.remove(3))),
+        }
+        attributes.resize(signature.params.len(), Attributes::default());
+    }
+}
+
+pub(super) fn update_intrinsics(module: &mut Module) {
+    let change = |(id, global): (GlobalId, &crate::ir::Global)| {
+        let signature = global.as_function().map(|function| &function.signature).filter(|it| !it.variadic)?;
+        Some((id, (Change::of(global.intrinsic()?, signature.params.len())?, signature.clone())))
+    };
+    let changes: Map<GlobalId, (Change, FunctionType)> = module.globals.iter().filter_map(change).collect();
+    for id in module.globals.keys().filter(|_| !changes.is_empty()) {
+        let GlobalKind::Function(function) = &mut module.globals[id].kind else { continue };
+        if let Some((change, _)) = changes.get(&id) {
+            change.apply(&mut function.signature, &mut function.param_attributes);
+        }
+        if let Some(body) = &mut function.body {
+            body.values.keys().for_each(|value| _ = update_call(body, value, &changes));
+        }
+    }
+}
+
+fn update_call(body: &mut Body, value: Value, changes: &Map<GlobalId, (Change, FunctionType)>) -> Option<()> {
+    let inst = body.as_inst(value)?;
+    let Constant::Global(callee) = body.as_constant(*inst.args.first()?)? else { return None };
+    let (change, signature) = changes.get(callee)?;
+    let mut inst = inst.clone();
+    let Opcode::Call(site) = &mut inst.opcode else { return None };
+    (site.signature == *signature).then(|| change.apply(&mut site.signature, &mut site.arg_attributes))?;
+    match *change {
+        Change::Added { count, bits, value } => {
+            let added = body.constant(Type::Int(bits), Constant::Bits(value));
+            inst.args.insert_many(1 + signature.params.len(), std::iter::repeat_n(added, count));
+        }
+        Change::Alignment => {
+            if let Some(&Constant::Bits(align)) = body.as_constant(inst.args.remove(4))
+                && align.is_power_of_two()
+            {
+                let pointers =
+                    site.arg_attributes.iter_mut().zip(&signature.params).filter(|it| matches!(it.1, Type::Ptr(_)));
+                pointers.for_each(|(attributes, _)| attributes.0.push(Attribute::Align(align as u64)));
+            }
+        }
+    }
+    *body.inst_mut(value) = inst;
+    Some(())
 }

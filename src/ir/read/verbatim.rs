@@ -136,6 +136,6 @@ impl Parser<'_> {
         }
         text.push_str(&self.text_between(at, self.consumed));
         pieces.push(Piece::Text(text.into()));
-        Ok((result, Box::new(Verbatim { name: name.into(), is_terminator, pieces, invoked: None })))
+        Ok((result, Box::new(Verbatim { name: name.into(), is_terminator, pieces })))
     }
 }

@@ -22,7 +22,9 @@ pub(super) fn normalize(body: &mut Body) -> Result<()> {
             Opcode::Jump | Opcode::Branch | Opcode::Unreachable => {}
             Opcode::Switch => lower_switch(body, block, &mut sources),
             Opcode::Ret => returning.push(block),
-            Opcode::Other(verbatim) => return Err(Error::new(format!("`{}` is not supported", verbatim.name))),
+            opcode @ (Opcode::Invoke(_) | Opcode::CallBr(_) | Opcode::Resume | Opcode::Other(_)) => {
+                return Err(Error::new(format!("`{}` is not supported", opcode.mnemonic())));
+            }
             _ => return Err(Error::new("`indirectbr` jumps to a computed address, which no if or loop can express")),
         }
     }

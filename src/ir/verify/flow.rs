@@ -21,6 +21,15 @@ pub(super) fn check_blocks(body: &Body) -> Result<(), Fault> {
             require!(!std::mem::replace(&mut listed[value], true), "value {} is listed twice", value.index());
         }
     }
+    let first = |block: Block| {
+        let mut insts = body.blocks[block].insts.iter().copied().filter(|_| block != body.entry());
+        insts.find(|&value| !matches!(body.inst(value).opcode, Opcode::Phi | Opcode::Debug(_)))
+    };
+    let landing_pad = |block| first(block).filter(|&it| matches!(body.inst(it).opcode, Opcode::LandingPad { .. }));
+    let pads: Arena<Block, Option<Value>> = body.blocks.keys().map(landing_pad).collect();
+    let is_pad =
+        |to| pads[to].is_some() || first(to).is_some_and(|it| matches!(body.inst(it).opcode, Opcode::Other(_)));
+    let unwinds = |inst: &Inst, edge| matches!(inst.opcode, Opcode::Invoke(_)) && edge == 1;
     for (block, data) in body.blocks.iter() {
         let phis = body.phis(block).count();
         for (index, &value) in data.insts.iter().enumerate() {
@@ -30,6 +39,17 @@ pub(super) fn check_blocks(body: &Body) -> Result<(), Fault> {
                 (false, true) => "a block must end in a terminator",
                 (true, _) if inst.blocks.contains(&body.entry()) => "nothing may jump to the entry block",
                 _ if index >= phis && matches!(inst.opcode, Opcode::Phi) => "phis must come first in their block",
+                _ if matches!(inst.opcode, Opcode::LandingPad { .. }) && pads[block] != Some(value) => {
+                    "a `landingpad` must come first in its block, which is not the entry"
+                }
+                (true, _)
+                    if inst.blocks.iter().enumerate().any(|(edge, &to)| pads[to].is_some() && !unwinds(inst, edge)) =>
+                {
+                    "only an `invoke` that unwinds may lead to a `landingpad`"
+                }
+                (true, _) if unwinds(inst, 1) && inst.blocks.get(1).is_some_and(|&to| !is_pad(to)) => {
+                    "an `invoke` must unwind to a pad"
+                }
                 _ => continue,
             };
             return Err(Fault { value: Some(value), message: message.into() });
@@ -88,7 +108,7 @@ impl Uses<'_> {
     /// The successors that see a terminator's result: an `invoke` has none when it unwinds.
     fn result_edges(&self, terminator: Value) -> &[Block] {
         let inst = self.body.inst(terminator);
-        if inst.opcode.mnemonic() == "invoke" { &inst.blocks[..1] } else { &inst.blocks }
+        if matches!(inst.opcode, Opcode::Invoke(_)) { &inst.blocks[..1] } else { &inst.blocks }
     }
 
     fn available(&self, arg: Value, block: Block, place: usize) -> Check {
@@ -99,7 +119,7 @@ impl Uses<'_> {
         let Some((home, own_place)) = self.places[arg] else { return Err("an operand is in no block".into()) };
         let dominates = match &data.def {
             _ if !self.cfg.is_reachable(block) => true,
-            Def::Inst(inst) if matches!(&inst.opcode, Opcode::Other(other) if *other.name == *"invoke") => {
+            Def::Inst(inst) if matches!(inst.opcode, Opcode::Invoke(_)) => {
                 let next = inst.blocks[0];
                 let mut others = self.cfg.predecessors[next].iter().filter(|&&from| from != home);
                 self.cfg.dominates(next, block) && others.all(|&from| self.cfg.dominates(next, from))

@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::{Check, Verifier, intrinsics, require};
 use crate::ir::keywords::{FLAGS, allowed_flags};
 use crate::ir::{
-    Access, Body, CallSite, Constant, Effect, Family, Flags, Inst, Op, Opcode, Ordering, Piece, Signature, Type, Value,
+    Access, Body, CallSite, Clause, Constant, Effect, Family, Flags, Inst, Op, Opcode, Ordering, Piece, Signature,
+    Type, Value,
 };
 use crate::support::arena::Set;
 
@@ -206,7 +207,17 @@ impl Verifier<'_> {
                 return self.operation(&inst.opcode, inst.flags, ty, &args);
             }
             (Opcode::Phi, _, edges) => !is_void && args.len() == edges && args.iter().all(|arg| arg.ty == ty),
-            (Opcode::Call(site), [callee, rest @ ..], 0) => {
+            (Opcode::LandingPad { is_cleanup, clauses }, _, 0) => {
+                require!(*is_cleanup || !clauses.is_empty(), "a `landingpad` needs a clause or `cleanup`");
+                let fits = |(clause, arg): (&Clause, &Operand<'_>)| {
+                    arg.constant.is_some()
+                        && if *clause == Clause::Catch { is_address(arg) } else { matches!(arg.ty, Type::Array(_)) }
+                };
+                clauses.len() == args.len() && clauses.iter().zip(&args).all(fits)
+            }
+            (Opcode::Call(site), [callee, rest @ ..], 0)
+            | (Opcode::Invoke(site), [callee, rest @ ..], 2)
+            | (Opcode::CallBr(site), [callee, rest @ ..], 1..) => {
                 is_address(callee) && self.call(body, inst, site, rest).map(|()| site.signature.result == *ty)?
             }
             (Opcode::Alloca { ty: element, .. }, [count], 0) => {
@@ -257,7 +268,7 @@ impl Verifier<'_> {
 
     fn terminator_fits(&self, inst: &Inst, args: &[Operand<'_>], returns: &Type) -> Check<bool> {
         Ok(match (&inst.opcode, args, inst.blocks.len()) {
-            (Opcode::Jump, [], 1) | (Opcode::Unreachable, [], 0) => true,
+            (Opcode::Jump, [], 1) | (Opcode::Unreachable, [], 0) | (Opcode::Resume, [_], 0) => true,
             (Opcode::Branch, [condition], 2) => *condition.ty == Type::BOOL,
             (Opcode::IndirectBr, [address], _) => matches!(address.ty, Type::Ptr(_)),
 

@@ -7,8 +7,8 @@ use super::names::{Label, Names};
 use crate::ir::keywords::{FLAGS, FLOAT_PREDICATES, INT_PREDICATES, ORDERINGS, TAILS, allowed_flags, spelling};
 use crate::ir::literal::Quoted;
 use crate::ir::{
-    Access, Block, CallSite, Constant, Effect, Flags, FloatKind, Inst, Op, Opcode, Piece, Reg, Signature, Type, Value,
-    Verbatim,
+    Access, Block, CallSite, Clause, Constant, Effect, Flags, FloatKind, Inst, Op, Opcode, Piece, Reg, Signature, Type,
+    Value, Verbatim,
 };
 use crate::support::arena::Key;
 
@@ -31,6 +31,10 @@ impl Opcode {
             Self::Fence(_) => "fence",
             Self::VaArg => "va_arg",
             Self::Call(_) => "call",
+            Self::Invoke(_) => "invoke",
+            Self::CallBr(_) => "callbr",
+            Self::LandingPad { .. } => "landingpad",
+            Self::Resume => "resume",
             Self::Phi => "phi",
             Self::Jump | Self::Branch => "br",
             Self::Switch => "switch",
@@ -117,6 +121,18 @@ impl Writer<'_> {
             match &inst.opcode {
                 Opcode::Op(op) if op.intrinsic().is_some() => self.intrinsic_call(names, inst, *op, ty)?,
                 Opcode::Call(site) => self.call(names, inst, site)?,
+                Opcode::Invoke(site) | Opcode::CallBr(site) => {
+                    self.call(names, inst, site)?;
+                    let is_invoke = matches!(inst.opcode, Opcode::Invoke(_));
+                    write!(
+                        self,
+                        " to label %{} {}",
+                        names.blocks[inst.blocks[0]],
+                        if is_invoke { "unwind " } else { "[" }
+                    )?;
+                    self.labels(names, &inst.blocks[1..])?;
+                    self.out.push_str(if is_invoke { "" } else { "]" });
+                }
                 Opcode::Debug(verbatim) | Opcode::Other(verbatim) => self.verbatim(names, inst, verbatim)?,
                 opcode => {
                     self.operation_head(opcode, inst.flags, ty);
@@ -143,6 +159,13 @@ impl Writer<'_> {
                     writer.out.push_str("[ ");
                     writer.value(names, arg)?;
                     write!(writer, ", %{} ]", names.blocks[from])
+                });
+            }
+            Opcode::LandingPad { is_cleanup, clauses } => {
+                write!(self, " {ty}{}", if *is_cleanup { " cleanup" } else { "" })?;
+                return clauses.iter().zip(&inst.args).try_for_each(|(&clause, &arg)| {
+                    self.out.push_str(if clause == Clause::Catch { " catch " } else { " filter " });
+                    self.operand(names, arg)
                 });
             }
             Opcode::Load(access)
@@ -238,7 +261,11 @@ impl Writer<'_> {
         self.out.push(')');
         let numbers = |registers: &[Reg]| registers.iter().map(|register| register.index()).collect::<Vec<_>>();
         match &inst.opcode {
-            Opcode::MachineCall(call) => write!(self, " in {:?} out {:?}", numbers(&call.args), numbers(&call.results)),
+            Opcode::MachineCall(call) => {
+                write!(self, " in {:?} out {:?}", numbers(&call.args), numbers(&call.results))?;
+                self.out.push_str(if inst.blocks.is_empty() { "" } else { " to " });
+                self.labels(names, &inst.blocks)
+            }
             Opcode::CallResult(index) => write!(self, " {index}"),
             Opcode::ArgumentArea(area) => write!(self, " {}", format!("{area:?}").to_lowercase()),
             _ => Ok(()),

@@ -48,7 +48,7 @@ fn common_operation(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
     let after_phis = body.blocks[editor.block].insts[body.phis(editor.block).count()];
     let inputs = computed().map(|&arg| editor.inst(arg)).collect::<Option<Vec<_>>>()?;
     let first = inputs.first()?;
-    if matches!(body.inst(after_phis).opcode, Opcode::Other(_))
+    if matches!(body.inst(after_phis).opcode, Opcode::LandingPad { .. } | Opcode::Other(_))
         || inputs.iter().any(|input| input.opcode != first.opcode)
     {
         return None;

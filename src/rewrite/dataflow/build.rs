@@ -152,6 +152,7 @@ fn writes(layout: &DataLayout, body: &Body, inst: &Inst) -> Option<Writes> {
         Op(op) => op.effect() == Effect::Ordered,
         Load(access) => !is_plain(access),
         Store(_) | AtomicRmw(..) | CmpXchg { .. } | Fence(_) | VaArg | Call(_) | MachineCall(_) | Other(_) => true,
+        Invoke(_) | CallBr(_) | LandingPad { .. } | Resume => true,
         _ => false,
     };
     is_unknown.then(|| Writes { all_shared: true, ..Writes::default() })

@@ -245,6 +245,7 @@ impl<'a> Reader<'a> {
             "indirect_result" => self.target.convention.indirect_result = Some(self.register()?),
             "stack_align" => self.target.convention.stack_align = self.power_of_two()?,
             "preserved" => self.target.stack.preserved = self.list(Self::register)?,
+            "also_preserved" => self.target.stack.also_preserved = self.list(Self::registers)?.concat(),
             "reserved" => self.target.stack.reserved = self.list(Self::register)?,
             "scratch" => self.target.stack.scratch = Some(self.register()?),
             "preserved_bytes" => self.target.stack.preserved_bytes = Some(self.power_of_two()?),

@@ -133,7 +133,9 @@ impl<'a> Machine<'a> {
             Opcode::Debug(_) => self.frame().index += 1,
             Opcode::Call(site) => self.call_instruction(inst, site)?,
             Opcode::Ret => return inst.args.first().map_or(Ok(Datum::void()), |&arg| self.get(arg)).map(Some),
-            Opcode::Other(other) => return unsupported(format!("`{}`", other.name)),
+            Opcode::Invoke(_) | Opcode::CallBr(_) | Opcode::LandingPad { .. } | Opcode::Resume | Opcode::Other(_) => {
+                return unsupported(format!("`{}`", inst.opcode.mnemonic()));
+            }
             _ if inst.is_terminator() => self.successor(inst).and_then(|block| self.jump(block))?,
             _ => {
                 let args = self.operands(&inst.args)?;

@@ -146,7 +146,9 @@ impl<'a> Encoder<'a> {
             Opcode::Call(site) => self.call(inst, site, ty),
             Opcode::Alloca { .. } | Opcode::Load(_) | Opcode::Store(_) => self.memory_instruction(inst, ty),
             Opcode::AtomicRmw(..) | Opcode::CmpXchg { .. } | Opcode::Fence(_) | Opcode::VaArg => self.opaque(inst, ty),
-            Opcode::Other(other) => unsupported(format!("`{}`", other.name)),
+            Opcode::Invoke(_) | Opcode::CallBr(_) | Opcode::LandingPad { .. } | Opcode::Resume | Opcode::Other(_) => {
+                unsupported(format!("`{}`", inst.opcode.mnemonic()))
+            }
             _ if inst.is_terminator() => self.terminator(block, inst).map(|()| Lanes::new()),
             Opcode::Gep(_) => {
                 let base = (self.body.ty(inst.args[0]), self.get(inst.args[0])?);

@@ -1,8 +1,8 @@
-; callbr
-define void @refused() {
-  callbr void asm "", "!i"() to label %next [label %other]
+; asm goto with an output in the flags
+define i8 @refused() {
+  %zero = callbr i8 asm "jz ${1:l}", "={@ccz},!i"() to label %next [label %other]
 next:
-  ret void
+  ret i8 %zero
 other:
-  ret void
+  ret i8 %zero
 }

@@ -11,6 +11,8 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use super::builder::Builder;
+use super::exceptions::Unwind;
+use super::instruction::MAX_FRAME_BYTES;
 use super::memory::Place;
 use super::scalar::{Fill, Kind, Scalar, Scalars};
 use super::shape::{Member, Members};
@@ -68,14 +70,49 @@ pub(super) struct Call<'c, 'a> {
     pub result: &'c Passing,
     /// For a variadic callee, how many of the arguments it names.
     pub named: Option<usize>,
-    pub is_fast: bool,
+    pub convention: Convention,
     pub returns_twice: bool,
+    pub may_unwind: bool,
+    pub unwind: Option<&'c Unwind<'a>>,
     /// `May` or `Must` if the caller returns this call's result at once.
     pub tail: Tail,
     /// In a tail call, where the caller was told to put a result that is too large for registers.
     pub result_address: Option<Scalar<'a>>,
     /// In a `musttail` call, the copies that the caller was given. It has one for each that it passes.
     pub copies: &'c [Scalar<'a>],
+}
+
+impl<'c, 'a> Call<'c, 'a> {
+    /// A call of a C function that comes back once.
+    pub fn new(callee: Scalar<'a>, args: &'c [(Passing, Scalars<'a>)], result: &'c Passing) -> Self {
+        let (named, convention, returns_twice, may_unwind, unwind, result_address, copies) = Default::default();
+        let tail = Tail::Never;
+        Self {
+            callee,
+            args,
+            result,
+            named,
+            convention,
+            returns_twice,
+            may_unwind,
+            unwind,
+            tail,
+            result_address,
+            copies,
+        }
+    }
+}
+
+/// A calling convention of LLVM's.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Convention {
+    #[default]
+    C,
+    Fast,
+    /// As C's, but the callee keeps more registers. A caller here does not count on that.
+    Preserving,
+    /// As C's, but the callee takes the arguments off the stack, so that any tail call can be a jump.
+    Tail,
 }
 
 /// The copy of a `byval` argument.
@@ -144,9 +181,9 @@ impl Cursor<'_> {
 }
 
 impl<'a> Builder<'a> {
-    fn argument_cursor(&self, is_fast: bool) -> Cursor<'a> {
+    fn argument_cursor(&self, kind: Convention) -> Cursor<'a> {
         let convention = &self.target.convention;
-        let is_fast = is_fast && !convention.fast_int_args.is_empty();
+        let is_fast = kind == Convention::Fast && !convention.fast_int_args.is_empty();
         let (ints, floats) = match is_fast {
             true => (&convention.fast_int_args, &convention.fast_float_args),
             false => (&convention.int_args, &convention.float_args),
@@ -187,6 +224,12 @@ impl<'a> Builder<'a> {
     fn is_in_memory(&self, member: Member) -> bool {
         let (carrier, count) = self.carriers(member, Fill::Any);
         self.abi() == Abi::RiscV && !carrier.is_float() && count > 2
+    }
+
+    /// Whether an argument is the address of something that the caller keeps in its frame.
+    pub fn needs_callers_frame(&self, passing: &Passing) -> bool {
+        matches!(passing.role, Role::Copied { .. }) && !self.copies_to_argument_area()
+            || self.has_member_in_memory(passing)
     }
 
     pub fn has_member_in_memory(&self, passing: &Passing) -> bool {
@@ -246,6 +289,27 @@ impl<'a> Builder<'a> {
         if self.target.convention.int_args.contains(&register) { Kind::Int(kind.bits()) } else { kind }
     }
 
+    /// With what the call pushes, they keep the stack aligned.
+    fn popped_bytes(&self, convention: Convention, cursor: &Cursor) -> u32 {
+        let pushed = u64::from(self.target.stack.return_address_bytes);
+        let bytes = (cursor.stack + pushed).next_multiple_of(self.target.convention.stack_align.into()) - pushed;
+        if convention == Convention::Tail { bytes.min(MAX_FRAME_BYTES) as u32 } else { 0 }
+    }
+
+    /// Where a call has pushed its return address, reads that, and gives what writes it so many bytes higher.
+    fn move_return_address(&'a self, bytes: i64) -> impl FnOnce() {
+        let pushed = i64::from(self.target.stack.return_address_bytes);
+        let place = move |offset: i64| {
+            Place::new(
+                self.argument_area(ArgumentArea::Incoming) + i128::from(offset - pushed),
+                self.word_bytes(),
+                true,
+            )
+        };
+        let address = (pushed > 0 && bytes != 0).then(|| place(0).load(self.address()));
+        move || address.into_iter().for_each(|address| place(bytes).store(address))
+    }
+
     fn hidden_result(&self) -> Passing {
         Passing { role: Role::ResultAddress, ..Passing::scalar(self.address()) }
     }
@@ -255,10 +319,10 @@ impl<'a> Builder<'a> {
         &'a self,
         params: &[Passing],
         result: &Passing,
-        is_fast: bool,
+        convention: Convention,
         needs_variadics: bool,
     ) -> Entry<'a> {
-        let mut cursor = self.argument_cursor(is_fast);
+        let mut cursor = self.argument_cursor(convention);
         let homes = self.result_homes(result);
         let hidden = homes.is_none().then(|| self.receive(&mut cursor, &self.hidden_result())[0]);
         let received: Vec<_> = params.iter().map(|passing| self.receive(&mut cursor, passing)).collect();
@@ -269,6 +333,7 @@ impl<'a> Builder<'a> {
             registers.extend(self.target.convention.int_results.first());
         }
         self.draft().legal.results = registers;
+        self.draft().legal.popped_bytes = self.popped_bytes(convention, &cursor);
         if !self.has_float_registers() {
             cursor.floats = &[];
         }
@@ -312,7 +377,7 @@ impl<'a> Builder<'a> {
 
     /// Gives the result, or nothing if the call became a tail call and ended the block.
     pub fn call(&'a self, call: &Call<'_, 'a>) -> Option<Scalars<'a>> {
-        let mut cursor = self.argument_cursor(call.is_fast);
+        let mut cursor = self.argument_cursor(call.convention);
         let homes = self.result_homes(call.result);
         let hidden = homes.is_none().then(|| self.assign(&mut cursor, &self.hidden_result())[0]);
         let assign = |(index, (passing, _)): (usize, &(Passing, _))| {
@@ -352,12 +417,28 @@ impl<'a> Builder<'a> {
             }
         }
         let unaligned = (!tail && cursor.align > self.call_align()).then(|| self.align_stack(cursor.align));
-        let area = if tail { ArgumentArea::Incoming } else { ArgumentArea::Outgoing };
-        self.copy_arguments(copies, area);
+        // A tail call's arguments end where this function's do.
+        let popped = self.popped_bytes(call.convention, &cursor);
+        let shift = if tail { i64::from(self.draft().legal.popped_bytes) - i64::from(popped) } else { 0 };
+        let homed = self.draft().legal.homed_bytes.max((-shift).max(0) as u32);
+        self.draft().legal.homed_bytes = homed;
+        let write_return_address = self.move_return_address(shift);
+        let area = &|| match tail {
+            true => self.argument_area(ArgumentArea::Incoming) + i128::from(shift),
+            false => self.argument_area(ArgumentArea::Outgoing),
+        };
+        self.copy_arguments(copies, area, tail);
+        write_return_address();
 
         let results = homes.iter().flatten().flatten().copied().filter(|_| !tail).collect();
-        let mut machine_call =
-            MachineCall { results, tail, returns_twice: call.returns_twice, ..MachineCall::default() };
+        let mut machine_call = MachineCall {
+            results,
+            tail,
+            returns_twice: call.returns_twice,
+            may_unwind: call.may_unwind,
+            popped_bytes: if tail { shift as i32 } else { popped as i32 },
+            ..MachineCall::default()
+        };
         let mut args = vec![call.callee.value()];
         let convention = &self.target.convention;
         if let Some(register) = convention.float_count.filter(|_| call.named.is_some()) {
@@ -366,18 +447,22 @@ impl<'a> Builder<'a> {
         }
         for (location, carrier) in carried {
             match location {
-                Location::Stack(offset) => self.write(carrier, self.argument_area(area), offset),
+                Location::Stack(offset) => self.write(carrier, area(), offset),
                 Location::Register(register) => {
                     machine_call.args.push(register);
                     args.push(carrier.reinterpret(self.held_in(register, carrier.kind)).value());
                 }
             }
         }
-        let inst = self.append(Type::Void, Inst::new(Opcode::MachineCall(Box::new(machine_call)), args));
+        let inst = match call.unwind {
+            Some(unwind) => self.invoke(machine_call, args, unwind),
+            None => self.append(Type::Void, Inst::new(Opcode::MachineCall(Box::new(machine_call)), args)),
+        };
         if tail {
             return None;
         }
-        let bytes = u32::try_from(cursor.stack.next_multiple_of(self.stack_align())).unwrap_or(u32::MAX);
+        let bytes =
+            u32::try_from(cursor.stack.max(popped.into()).next_multiple_of(self.stack_align())).unwrap_or(u32::MAX);
         let most = self.draft().legal.outgoing_bytes.max(bytes);
         self.draft().legal.outgoing_bytes = most;
         let result = match result_address {
@@ -395,8 +480,8 @@ impl<'a> Builder<'a> {
         self.slot(size.next_multiple_of(16), 16)
     }
 
-    fn copy_arguments(&'a self, mut copies: Vec<ByValue<'a>>, area: ArgumentArea) {
-        if area == ArgumentArea::Incoming {
+    fn copy_arguments(&'a self, mut copies: Vec<ByValue<'a>>, area: &dyn Fn() -> Scalar<'a>, is_tail: bool) {
+        if is_tail {
             // A source may lie in what is about to be overwritten.
             for ByValue { from, size, align, .. } in &mut copies {
                 let staged = self.slot(*size, *align);
@@ -407,7 +492,7 @@ impl<'a> Builder<'a> {
         // A call of `memcpy` has nothing on the stack, so it leaves the earlier copies alone.
         for ByValue { from, to, size, align } in copies {
             let to = match to {
-                Destination::Area(offset) => Place::new(self.argument_area(area), align, false).at(offset),
+                Destination::Area(offset) => Place::new(area(), align, false).at(offset),
                 Destination::Address(address) => Place::new(address, align, false),
             };
             self.copy(to, Place::new(from, align, false), size);
@@ -433,9 +518,7 @@ impl<'a> Builder<'a> {
             _ => Passing::scalar(kind),
         };
         let args = &args.iter().map(|&arg| (passing(arg.kind), smallvec::smallvec![arg])).collect::<Vec<_>>();
-        let (named, is_fast, returns_twice, result_address, copies) = Default::default();
-        let callee = self.symbol(name);
-        self.call(&Call { callee, args, result, named, is_fast, returns_twice, tail, result_address, copies })
+        self.call(&Call { tail, ..Call::new(self.symbol(name), args, result) })
     }
 
     pub fn va_start(&self, variadics: Variadics<'a>, list: Scalar<'a>) {

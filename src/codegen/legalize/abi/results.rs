@@ -87,6 +87,8 @@ impl<'a> Builder<'a> {
         if carriers.is_empty() && self.returns_result_address() {
             carriers.extend(result_address);
         }
+        let popped = self.draft().legal.popped_bytes;
+        self.move_return_address(popped.into())();
         self.append(Type::Void, Inst::new(Opcode::Ret, carriers.iter().map(|carrier| carrier.value())));
     }
 

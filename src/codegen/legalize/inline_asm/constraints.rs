@@ -24,6 +24,8 @@ pub(super) fn parse(list: &str) -> Result<(Vec<Constraint<'_>>, Vec<&str>)> {
     for text in list.split(',').filter(|_| !list.is_empty()) {
         match text.strip_prefix('~') {
             Some(name) => clobbers.push(name),
+            // A label of `asm goto` is no operand that has to be passed.
+            None if text.starts_with('!') => {}
             None => operands.push(Constraint::parse(text).ok_or_else(|| unknown(text))?),
         }
     }

@@ -14,18 +14,20 @@ use super::builder::Builder;
 use super::function::Lowering;
 use super::scalar::{Kind, Scalars};
 use super::shape::{Member, unsupported};
-use crate::ir::{Attributes, CallSite, Constant, InlineAsm, Type, Value};
+use crate::ir::{Attributes, Block, CallSite, Constant, InlineAsm, Type, Value};
 use crate::support::arena::Key;
 use crate::support::diagnostic::{Error, Result};
 use crate::target::assembler::Duty;
 
 impl<'a> Lowering<'a> {
+    /// Gives the block in which it goes on, and one for each of its `labels`, each with the outputs there.
     pub(super) fn inline_assembly(
         &mut self,
         asm: &InlineAsm,
         site: &CallSite,
         operands: &[Value],
-    ) -> Result<Scalars<'a>> {
+        labels: usize,
+    ) -> Result<Vec<(Block, Scalars<'a>)>> {
         let builder = self.builder;
         let has = |keyword: &str| asm.keywords.iter().any(|own| **own == *keyword);
         let [text, constraints] = [&asm.text, &asm.constraints]
@@ -47,9 +49,15 @@ impl<'a> Lowering<'a> {
         let (function, count) = (self.id.index() as u64, self.statements);
         let id = (function + count) * (function + count + 1) / 2 + count;
         self.statements += 1;
-        let statement =
-            Statement { text: text?, constraints: constraints?, dialect: has("inteldialect").into(), id: Some(id) };
-        builder.statement(&statement, args, &builder.members(&site.signature.result)?)
+        let statement = Statement {
+            text: text?,
+            constraints: constraints?,
+            dialect: has("inteldialect").into(),
+            id: Some(id),
+            labels,
+            may_unwind: has("unwind"),
+        };
+        builder.statement_exits(&statement, args, &builder.members(&site.signature.result)?)
     }
 
     /// Reads or writes a global register variable. The first operand is metadata that names the register.

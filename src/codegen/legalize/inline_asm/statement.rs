@@ -9,7 +9,7 @@ use crate::codegen::legalize::builder::Builder;
 use crate::codegen::legalize::memory::Place;
 use crate::codegen::legalize::scalar::{Kind, Scalar, Scalars};
 use crate::codegen::legalize::shape::{Member, unsupported};
-use crate::ir::{Assembly, Constant, Fragment, Inst, MachineCall, Opcode, Reg, Type};
+use crate::ir::{Assembly, Block, Constant, Fragment, Inst, MachineCall, Opcode, Reg, Type, Value};
 use crate::support::diagnostic::{Error, Result};
 use crate::target::assembler::{Assembler, Choice, Duty, Spelled};
 
@@ -25,6 +25,9 @@ pub(super) struct Statement<'t> {
     pub dialect: usize,
     /// A number that no other statement of the module has. A builtin has none: it defines no lasting label.
     pub id: Option<u64>,
+    /// How many places it may jump to.
+    pub labels: usize,
+    pub may_unwind: bool,
 }
 
 /// An operand's lanes or its address, and the shape of its value.
@@ -52,7 +55,20 @@ impl<'a> Builder<'a> {
         args: Vec<Argument<'a>>,
         results: &[Member],
     ) -> Result<Scalars<'a>> {
+        Ok(self.statement_exits(statement, args, results)?.remove(0).1)
+    }
+
+    /// Likewise for each way out of the statement, with the block in which that goes on.
+    pub(super) fn statement_exits(
+        &'a self,
+        statement: &Statement<'_>,
+        args: Vec<Argument<'a>>,
+        results: &[Member],
+    ) -> Result<Vec<(Block, Scalars<'a>)>> {
         let assembler = &self.target.assembler;
+        if statement.constraints.split(',').filter(|text| text.starts_with('!')).count() != statement.labels {
+            return Err(unsupported("asm goto whose labels are arguments, as LLVM 14 writes it,"));
+        }
         let (constraints, clobbers) = constraints::parse(statement.constraints)?;
         if constraints.len() > MAX_OPERANDS {
             return Err(exhausted());
@@ -87,11 +103,17 @@ impl<'a> Builder<'a> {
         lowered.stage_memory(statement.dialect);
         lowered.pick_registers(&clobbered)?;
         let popped = lowered.fill_stack(&clobbers)?;
-        let mut outputs = lowered.run(statement, &clobbered)?;
-        lowered.drain_stack(popped, &mut outputs);
-        let mut scalars = lowered.deliver(outputs);
-        scalars.truncate(results.iter().map(|member| member.lanes as usize).sum());
-        Ok(scalars)
+        let (call, outputs) = lowered.run(statement, &clobbered)?;
+        let successors = self.draft().legal.body.inst(call).blocks.clone();
+        let leave = |block| {
+            self.enter(block);
+            let mut lanes = lowered.take(call, &outputs);
+            lowered.drain_stack(popped, &mut lanes);
+            let mut scalars = lowered.deliver(lanes);
+            scalars.truncate(results.iter().map(|member| member.lanes as usize).sum());
+            (self.block(), scalars)
+        };
+        Ok(successors.is_empty().then(|| self.block()).into_iter().chain(successors).map(leave).collect())
     }
 }
 
@@ -280,9 +302,16 @@ impl<'a> Lowered<'_, 'a> {
         if let Some(dialect) = dialect {
             writer.lines(&dialect.enter, 0, &[])?;
         }
-        writer.lines(statement.text, usize::from(dialect.is_some()), &self.spots)?;
+        let spots: Vec<Spot> = self.spots.iter().copied().chain((1..=statement.labels).map(Spot::Label)).collect();
+        writer.lines(statement.text, usize::from(dialect.is_some()), &spots)?;
         if let Some(dialect) = dialect {
             writer.lines(&dialect.leave, 0, &[])?;
+        }
+        let is_late = |index| {
+            self.is_output(index) && (proxied(index).is_some() || matches!(self.ways[index], Way::Register(_, Some(_))))
+        };
+        if statement.labels > 0 && indices().any(is_late) {
+            return Err(unsupported("asm goto with an output in the flags or in a reserved register"));
         }
         for (way, &spot) in self.ways.iter().zip(&self.spots) {
             if let Way::Register(_, Some(text)) = way {
@@ -294,10 +323,14 @@ impl<'a> Lowered<'_, 'a> {
         Ok(Assembly { fragments: writer.fragments, is_unique: statement.id.is_some() && !statement.text.is_empty() })
     }
 
-    /// Appends the call, and gives the lanes of each output that is in a register.
-    fn run(&mut self, statement: &Statement<'_>, clobbered: &[Reg]) -> Result<Vec<Scalars<'a>>> {
+    /// Appends the call, and gives it with the operands that are its first results.
+    fn run(&mut self, statement: &Statement<'_>, clobbered: &[Reg]) -> Result<(Value, Vec<usize>)> {
         let (builder, traits) = (self.builder, &self.assembler.registers);
-        let mut call = MachineCall { assembly: Some(self.assembly(statement)?), ..MachineCall::default() };
+        let mut call = MachineCall {
+            assembly: Some(self.assembly(statement)?),
+            may_unwind: statement.may_unwind,
+            ..MachineCall::default()
+        };
         let (mut args, mut outputs) = (vec![builder.int(builder.word, 0).value()], Vec::new());
         for (index, registers) in self.registers.iter().enumerate() {
             let &Some((_, register)) = registers else { continue };
@@ -330,20 +363,33 @@ impl<'a> Lowered<'_, 'a> {
             // A frame with a pointer always saves the link register.
             draft.legal.needs_frame_pointer |= traits[register].duty == Duty::Link;
         }
-        let results = call.results.clone();
-        let call = builder.append(Type::Void, Inst::new(Opcode::MachineCall(Box::new(call)), args));
+        let blocks: Vec<Block> =
+            (0..=statement.labels).filter(|_| statement.labels > 0).map(|_| builder.new_block()).collect();
+        Ok((
+            builder.append(Type::Void, Inst::new(Opcode::MachineCall(Box::new(call)), args).with_blocks(blocks)),
+            outputs,
+        ))
+    }
+
+    /// The lanes of each output that is in a register.
+    fn take(&self, call: Value, outputs: &[usize]) -> Vec<Scalars<'a>> {
+        let builder = self.builder;
+        let Opcode::MachineCall(made) = builder.draft().legal.body.inst(call).opcode.clone() else {
+            unreachable!("it is a call")
+        };
+        let results = made.results;
         let take = |(position, &register): (usize, &Reg)| {
             let bits = outputs.get(position).map_or(64, |&index| self.shape(index).bits());
             builder.define(self.carrier(register, bits), Inst::new(Opcode::CallResult(position as u32), [call]))
         };
         let taken: Scalars = results.iter().enumerate().map(take).collect();
         let mut lanes = vec![Scalars::new(); self.ways.len()];
-        for (index, carrier) in outputs.into_iter().zip(taken) {
+        for (&index, carrier) in outputs.iter().zip(taken) {
             let shape = self.shape(index);
             let carrier = if carrier.kind.is_float() { carrier } else { carrier.trunc(shape.bits()) };
             lanes[index] = builder.regroup(&[carrier], shape.kind).into_iter().take(shape.lanes as usize).collect();
         }
-        Ok(lanes)
+        lanes
     }
 
     /// Stores the indirect outputs that were not in memory, and gives the direct ones.

@@ -17,6 +17,8 @@ pub(super) enum Spot {
     Memory(Reg, i64),
     Global(Value, i64),
     Slot(Value, i64),
+    /// The statement's successor with this index.
+    Label(usize),
 }
 
 pub(super) struct Writer<'a> {
@@ -86,6 +88,10 @@ impl Writer<'_> {
         let assembler = self.assembler;
         let find = |what, bits| assembler.spellings.get(&(modifier, what))?.iter().find(|it| bits <= it.most_bits);
         let spelling = match spot {
+            Spot::Label(index) => {
+                self.fragments.push(Fragment::Label(index));
+                return matches!(modifier, None | Some('l' | 'c' | 'P')).then_some(());
+            }
             Spot::Register(register, bits) => find(Spelled::Register(register), bits),
             Spot::Stacked(_) => find(Spelled::Stacked, 0),
             Spot::Number(0) => find(Spelled::Zero, 0).or_else(|| find(Spelled::Number, 0)),

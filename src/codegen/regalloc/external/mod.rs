@@ -6,7 +6,7 @@ use regalloc2::{Allocation, Edit, InstOrEdit};
 
 use super::{Allocated, Location, Step};
 use crate::codegen::context::Context;
-use crate::codegen::mir::Function;
+use crate::codegen::mir::{Action, Function};
 use crate::support::arena::Arena;
 use crate::support::diagnostic::{Error, Result};
 
@@ -32,7 +32,8 @@ pub(super) fn allocate(context: &Context<'_>, code: Function, check: bool) -> Re
         steps[block].extend(edited.map(|step| match step {
             InstOrEdit::Inst(inst) => {
                 let (id, allocations) = (function.insts[inst.index()], output.inst_allocs(inst));
-                let named = &allocations[..allocations.len() - code.insts[id].extra_results.len()];
+                let count = allocations.len() - code.insts[id].extra_results.len();
+                let named = &allocations[..if code.insts[id].action == Action::Entry { 0 } else { count }];
                 Step::Inst(id, named.iter().copied().map(location).collect())
             }
             InstOrEdit::Edit(&Edit::Move { from, to }) => {

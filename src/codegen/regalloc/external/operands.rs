@@ -5,7 +5,7 @@ use regalloc2::{
 };
 
 use crate::codegen::context::Context;
-use crate::codegen::mir::{Action, Arg, Function, InstId};
+use crate::codegen::mir::{Action, Arg, Function, Inst, InstId};
 use crate::ir::Reg;
 use crate::support::arena::Key;
 use crate::support::diagnostic::{Error, Result};
@@ -71,7 +71,8 @@ impl Presented {
             |blocks: &[_]| blocks.iter().map(|&block| regalloc2::Block::new(cfg.rank(block) as usize)).collect();
         for &block in &cfg.order {
             let start = function.insts.len();
-            code.blocks[block].insts.iter().for_each(|&id| function.add(target, code, id, volatile));
+            let call = cfg.predecessors[block].first().map(|&from| code.terminator(from));
+            code.blocks[block].insts.iter().for_each(|&id| function.add(target, code, id, volatile, call));
             function.details.last_mut().expect("a block has a terminator").2 = Some(cfg.successors[block].is_empty());
             let terminator = &code.insts[function.insts[function.insts.len() - 1]];
             let args = terminator.operands().filter(|_| terminator.action == Action::Jump);
@@ -87,10 +88,18 @@ impl Presented {
         Ok(function)
     }
 
-    fn add(&mut self, target: &Target, code: &Function, id: InstId, volatile: PRegSet) {
+    /// An entry reads what the `call` before its basic block left, so that no move on the edge loses that.
+    fn add(&mut self, target: &Target, code: &Function, id: InstId, volatile: PRegSet, call: Option<&Inst>) {
         let (inst, start) = (&code.insts[id], self.operands.len());
         let instruction = inst.described(target);
         let mut tied = None;
+        for &(result, register) in
+            call.filter(|_| inst.action == Action::Entry).iter().flat_map(|call| &call.extra_results)
+        {
+            if inst.extra_results.iter().any(|own| own.1 == register) {
+                self.operands.push(Operand::reg_fixed_use(virtual_register(code, result), physical(target, register)));
+            }
+        }
         for (field, arg) in inst.args.iter().enumerate().filter(|_| inst.action != Action::Jump) {
             let is_tied = instruction.is_some_and(|instruction| instruction.tied == Some(field));
             let is_late = !is_tied && instruction.is_some_and(|instruction| instruction.is_early);

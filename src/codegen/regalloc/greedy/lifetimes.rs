@@ -201,7 +201,9 @@ impl Builder<'_> {
         self.lifetimes.has_call |= instruction.is_some_and(|instruction| instruction.calls);
         let fixed_out = instruction.and_then(|instruction| instruction.fixed_out);
         for (result, register) in inst.extra_results.iter().copied().chain(fixed_out.map(|register| (id, register))) {
-            self.lifetimes.reserved.push((register, step + 2, None));
+            // What a call left in a register has to stay there through the moves on the edge.
+            let first = if inst.action == Action::Entry && step > STEP { step - STEP } else { step + 2 };
+            self.lifetimes.reserved.extend((first..=step + 2).map(|point| (register, point, None)));
             if self.ends[result] != 0 {
                 self.define(result, step + STEP, step + STEP);
                 self.copy(result, step + STEP, register, price);

@@ -18,7 +18,10 @@ const MOST_SHARED: usize = 8;
 
 pub(super) fn frame_start(context: &Context<'_>, code: &Function, lifetimes: &Lifetimes) -> Block {
     let (cfg, entry) = (&context.cfg, Block::default());
-    let is_always_needed = context.has_frame_pointer || context.legal.settings.signs_leaves;
+    let is_always_needed = context.has_frame_pointer
+        || context.legal.settings.signs_leaves
+        || context.legal.saves_all
+        || !context.target.stack.also_preserved.is_empty();
     if is_always_needed || context.target.is_structured || !code.addressed.is_empty() {
         return entry;
     }
