@@ -209,7 +209,7 @@ impl Placer<'_> {
         for (header, users) in grouped(users, |block| context.loops.innermost[block].unwrap_or(block)) {
             let insts = &mut self.code.insts;
             let is_twin = |&other: &InstId| {
-                let [own, other] = [id, other].map(|id| (insts[id].action, insts[id].scalar, &insts[id].args));
+                let [own, other] = [id, other].map(|id| (insts[id].action, insts[id].ty, &insts[id].args));
                 own == other
             };
             if let Some(twin) = self.hoisted[header].iter().copied().find(is_twin) {

@@ -62,8 +62,8 @@ impl<'a> Context<'a> {
         if let Some(kept) = target.stack.preserved_bytes
             && values
                 .values()
-                .map(|value| Ty::of(&value.ty).scalar)
-                .any(|scalar| target.banks[bank].holds.contains(&scalar) && scalar.bits() > 8 * kept)
+                .map(|value| Ty::of(&value.ty))
+                .any(|ty| target.banks[bank].holds.contains(&ty) && ty.total_bits() > 8 * kept)
         {
             registers.retain(|register| !target.stack.preserved.contains(register));
         }

@@ -111,7 +111,11 @@ impl Target {
                 duties.iter().flat_map(|&(key, registers)| registers.iter().map(move |&it| (key, it)))
             {
                 let register = &self.registers[register];
-                if !self.banks[register.bank].holds.iter().any(|held| matches!(held, Scalar::Float(_)) == is_float) {
+                if !self.banks[register.bank]
+                    .holds
+                    .iter()
+                    .any(|held| matches!(held.scalar, Scalar::Float(_)) == is_float)
+                {
                     let values = if is_float { "floats" } else { "integers" };
                     return Err(self.convention_error(key, format!("`{}` holds no {values}", register.name)));
                 }

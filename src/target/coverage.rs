@@ -9,22 +9,22 @@ use crate::support::arena::Set;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Coverage {
     /// An operation, the type of its result, and that of its last operand. `None` there means that some type will do.
-    pub selects: Set<(Op, Scalar, Option<Scalar>)>,
-    pub rotates: Set<(Op, Scalar)>,
+    pub selects: Set<(Op, Ty, Option<Ty>)>,
+    pub rotates: Set<(Op, Ty)>,
 }
 
 impl Coverage {
     pub fn of(target: &Target) -> Self {
-        let scalars: Vec<Scalar> = target.banks.values().flat_map(|bank| bank.holds.clone()).collect();
-        let word = Scalar::Int(target.layout.pointer_bits(0) as u8);
+        let held: Vec<Ty> = target.banks.values().flat_map(|bank| bank.holds.clone()).collect();
+        let word = Ty::scalar(Scalar::Int(target.layout.pointer_bits(0) as u8));
         let mut coverage = Self::default();
         for &(op, result) in target.by_root.keys() {
             let Some(op) = op else { continue };
-            for &last in &scalars {
+            for &last in &held {
                 let mut types = vec![last; op.arity()];
                 match op.signature() {
                     Signature::Same(..) | Signature::Select if last != result => continue,
-                    Signature::Select => types[0] = Scalar::BOOL,
+                    Signature::Select => types[0] = Ty { scalar: Scalar::BOOL, ..result },
                     Signature::Free(2..) => types[0] = word,
                     _ => {}
                 }
@@ -43,12 +43,12 @@ impl Coverage {
 
 impl Target {
     /// Tries the patterns on one node whose `operands` are values of these `types`, of which nothing else is known.
-    fn covers(&self, op: Op, result: Scalar, types: &[Scalar], operands: &[usize]) -> bool {
+    fn covers(&self, op: Op, result: Ty, types: &[Ty], operands: &[usize]) -> bool {
         let mut probe = Forest::default();
-        for &scalar in [&result].into_iter().chain(types) {
-            probe.add(Node::new(Kind::Leaf, Ty::scalar(scalar)));
+        for &ty in [&result].into_iter().chain(types) {
+            probe.add(Node::new(Kind::Leaf, ty));
         }
-        let node = Node::op(op, Flags::empty(), Ty::scalar(result), operands.iter().map(|&operand| operand.into()));
+        let node = Node::op(op, Flags::empty(), result, operands.iter().map(|&operand| operand.into()));
         let site = Site::new(&probe, 0.into(), &node);
         self.rooted_at(Some(op), result).iter().any(|&id| {
             let entry = &self.instructions[id].entry;

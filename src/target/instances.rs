@@ -28,7 +28,9 @@ impl Instance<'_> {
 
     fn is_well_typed(&self, target: &Target) -> bool {
         let fits = |term: &Term| match &term.kind {
-            _ if self.scalar(term) != Scalar::Opaque && target.bank_for(self.scalar(term)).is_none() => false,
+            _ if self.scalar(term) != Scalar::Opaque && target.bank_for(Ty::scalar(self.scalar(term))).is_none() => {
+                false
+            }
             TermKind::Op(op, _, args) if op.effect() == Effect::Ordered => {
                 let takes_address = !matches!(op, Op::Branch | Op::Input | Op::Output);
                 args.first().is_none_or(|first| !takes_address || self.scalar(first) == target.word())
@@ -40,9 +42,9 @@ impl Instance<'_> {
             _ => true,
         };
         let has_home = |(var, &role): (usize, &Role)| match role {
-            Role::Form(form) => {
-                target.bank_of(form).is_none_or(|bank| target.banks[bank].holds.contains(&self.variable(var)))
-            }
+            Role::Form(form) => target
+                .bank_of(form)
+                .is_none_or(|bank| target.banks[bank].holds.contains(&Ty::scalar(self.variable(var)))),
             Role::Address(_) => self.variable(var) == target.word(),
             Role::Constant | Role::Operand(_) => true,
         };
@@ -59,7 +61,8 @@ impl Target {
         let mut open: Vec<usize> = pattern.root.walk().map(|term| term.ty.scalar).collect();
         open.sort_unstable();
         open.dedup();
-        let mut held: Vec<Scalar> = self.banks.values().flat_map(|bank| bank.holds.iter().copied()).collect();
+        let mut held: Vec<Scalar> =
+            self.banks.values().flat_map(|bank| bank.holds.iter().map(|ty| ty.scalar)).collect();
         held.sort_unstable();
         held.dedup();
         for at in open.into_iter().filter(|&at| matches!(pattern.scalars[at], ScalarVar::Open(_))) {

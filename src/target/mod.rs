@@ -25,7 +25,7 @@ pub(crate) use subtarget::{Conditions, Subtarget};
 pub(crate) use template::{Modifier, Part, Template};
 
 use crate::ir::{DataLayout, Op, Reg, Type};
-use crate::rewrite::node::{Scalar, Ty};
+use crate::rewrite::node::Ty;
 use crate::support::arena::{Arena, Map, key};
 use crate::support::diagnostic::{Error, Result, Source, Span};
 use crate::support::shipped::TARGETS;
@@ -77,7 +77,7 @@ pub struct Target {
     pub(crate) texts: Arena<TextId, Vec<(Template, Reach)>>,
     text_ids: Map<String, TextId>,
     /// The instructions with this operation at their root, or with none, that can give a result of this type.
-    by_root: Map<(Option<Op>, Scalar), Vec<InstructionId>>,
+    by_root: Map<(Option<Op>, Ty), Vec<InstructionId>>,
     coverage: coverage::Coverage,
     /// Its control flow is nested ifs and loops, with no jumps.
     pub(crate) is_structured: bool,
@@ -102,9 +102,9 @@ pub(crate) struct Bank {
     pub name: String,
     pub origin: Origin,
     pub bytes: u32,
-    pub holds: Vec<Scalar>,
+    pub holds: Vec<Ty>,
     /// The narrow types whose upper bits every instruction keeps in order, so that no register is ever just garbage.
-    pub extends: Vec<Scalar>,
+    pub extends: Vec<Ty>,
     /// The names by which a text picks one of a register's spellings.
     pub views: Vec<String>,
     /// In the order in which they are handed out.
@@ -207,12 +207,12 @@ impl Target {
     }
 
     fn index(&mut self) {
-        let scalars = self.banks.values().flat_map(|bank| &bank.holds).chain([&Scalar::Opaque]);
-        for &scalar in scalars {
+        let types = self.banks.values().flat_map(|bank| &bank.holds).chain([&Ty::OPAQUE]);
+        for &ty in types {
             for (id, instruction) in self.instructions.iter() {
                 let pattern = &instruction.entry.pattern;
-                if pattern.scalars[pattern.root.ty.scalar].admits(scalar) {
-                    self.by_root.entry((pattern.root.op(), scalar)).or_default().push(id);
+                if pattern.scalars[pattern.root.ty.scalar].admits(ty.scalar) {
+                    self.by_root.entry((pattern.root.op(), ty)).or_default().push(id);
                 }
             }
         }
@@ -221,12 +221,12 @@ impl Target {
     /// Whether `op` has a pattern whose operands are all registers. `operand` is the type of the last operand, if any.
     pub(crate) fn selects(&self, op: Op, result: &Type, operand: Option<&Type>) -> bool {
         let op = op.mirrored_less().unwrap_or(op);
-        self.coverage.selects.contains(&(op, Ty::of(result).scalar, operand.map(|ty| Ty::of(ty).scalar)))
+        self.coverage.selects.contains(&(op, Ty::of(result), operand.map(Ty::of)))
     }
 
     /// Whether `op`, which is `FShl` or `FShr`, has a pattern at this type for when its first two operands are equal.
     pub(crate) fn rotates(&self, op: Op, ty: &Type) -> bool {
-        self.coverage.rotates.contains(&(op, Ty::of(ty).scalar))
+        self.coverage.rotates.contains(&(op, Ty::of(ty)))
     }
 
     pub(crate) fn text(&self, name: &str) -> Option<TextId> {
@@ -242,7 +242,7 @@ impl Target {
         self.text_ids.iter().find(|entry| *entry.1 == text).map_or("", |entry| entry.0)
     }
 
-    pub(crate) fn rooted_at(&self, op: Option<Op>, result: Scalar) -> &[InstructionId] {
+    pub(crate) fn rooted_at(&self, op: Option<Op>, result: Ty) -> &[InstructionId] {
         self.by_root.get(&(op, result)).map_or(&[], Vec::as_slice)
     }
 
@@ -264,12 +264,12 @@ impl Target {
     }
 
     /// Whether any bits at all in a register make a value of this type.
-    pub(crate) fn takes_any_bits(&self, scalar: Scalar) -> bool {
-        !self.banks.values().any(|bank| bank.extends.contains(&scalar))
+    pub(crate) fn takes_any_bits(&self, ty: Ty) -> bool {
+        !self.banks.values().any(|bank| bank.extends.contains(&ty))
     }
 
-    pub(crate) fn bank_for(&self, scalar: Scalar) -> Option<BankId> {
-        self.banks.keys().find(|&bank| self.banks[bank].holds.contains(&scalar))
+    pub(crate) fn bank_for(&self, ty: Ty) -> Option<BankId> {
+        self.banks.keys().find(|&bank| self.banks[bank].holds.contains(&ty))
     }
 
     pub(crate) fn bank_of(&self, form: FormId) -> Option<BankId> {
@@ -292,10 +292,10 @@ impl Target {
     }
 
     /// The instructions that copy a glue form into a register, and back.
-    pub(crate) fn glue_copies(&self, form: FormId, scalar: Scalar) -> Option<(InstructionId, InstructionId)> {
-        let plain = self.banks[self.bank_for(scalar)?].form;
+    pub(crate) fn glue_copies(&self, form: FormId, ty: Ty) -> Option<(InstructionId, InstructionId)> {
+        let plain = self.banks[self.bank_for(ty)?].form;
         let conversion = |from: FormId, to: FormId| {
-            self.rooted_at(None, scalar).iter().copied().find(|&id| {
+            self.rooted_at(None, ty).iter().copied().find(|&id| {
                 let instruction = &self.instructions[id];
                 let is_harmless = from != form || instruction.writes == 0;
                 instruction.entry.roles == [Role::Form(from)]

@@ -170,8 +170,7 @@ impl<'a> Builder<'a> {
                 (Kind::Leaf, Some(value)) => return self.add_choice(need, Choice::default(), Candidate::Leaf(value)),
                 // A register holds one value, and promises nothing about the bits above it.
                 (Kind::Op(Op::Freeze), _)
-                    if target.takes_any_bits(node.ty.scalar)
-                        && self.earliest.of(node.args[0]).reaches(earliest, cfg) =>
+                    if target.takes_any_bits(node.ty) && self.earliest.of(node.args[0]).reaches(earliest, cfg) =>
                 {
                     let operand = self.need((graph.find(node.args[0]), form), home, readers);
                     self.add_same(need, operand);
@@ -316,7 +315,7 @@ impl<'a> Builder<'a> {
 
     fn plain_form(&self, class: Id) -> FormId {
         let target = self.context.target;
-        target.banks[target.bank_for(self.flow.graph.facts(class).ty.scalar).unwrap_or_default()].form
+        target.banks[target.bank_for(self.flow.graph.facts(class).ty).unwrap_or_default()].form
     }
 
     /// Where an e-class is needed both plain and in a form that promises more, one register can serve both.
@@ -367,5 +366,5 @@ pub(super) fn register_args(context: &Context<'_>, value: Value, block: Block) -
 
 pub(super) fn is_undefined(context: &Context<'_>, value: Value) -> bool {
     let body = &context.legal.body;
-    body.as_constant(value) == Some(&Constant::Undef) && context.target.takes_any_bits(Ty::of(body.ty(value)).scalar)
+    body.as_constant(value) == Some(&Constant::Undef) && context.target.takes_any_bits(Ty::of(body.ty(value)))
 }

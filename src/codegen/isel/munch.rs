@@ -15,14 +15,14 @@ use crate::target::Target;
 /// The cost of the target's cheapest instruction for an operation, if it selects that whatever the operands are.
 pub(crate) fn price(target: &Target, node: &Node, last: Ty) -> Option<u64> {
     let Kind::Op(op) = node.kind else { return None };
-    let is_held = |ty: Ty| ty.lanes == 0 && target.bank_for(ty.scalar).is_some();
+    let is_held = |ty: Ty| target.bank_for(ty).is_some();
     let is_rotation = matches!(op, Op::FShl | Op::FShr) && node.args[0] == node.args[1];
     let is_legal = is_held(node.ty)
         && is_held(last)
         && (matches!(op, Op::Trunc | Op::ZExt | Op::SExt | Op::Load | Op::Freeze)
             || is_rotation && target.rotates(op, &node.ty.to_type())
             || target.selects(op, &node.ty.to_type(), Some(&last.to_type())));
-    let costs = target.rooted_at(Some(op), node.ty.scalar).iter().map(|&id| target.instructions[id].entry.cost);
+    let costs = target.rooted_at(Some(op), node.ty).iter().map(|&id| target.instructions[id].entry.cost);
     is_legal.then(|| 1 + costs.map(|cost| (cost * 100.0) as u64).min().unwrap_or_default())
 }
 

@@ -82,9 +82,9 @@ impl<'a> Realizer<'a> {
     }
 
     fn leaf(&mut self, value: Value, action: Action, block: Block) -> InstId {
-        let scalar = Ty::of(self.context.legal.body.ty(value)).scalar;
-        let bank = self.context.target.bank_for(scalar);
-        let id = self.code.insts.push(Inst { bank, scalar, ..Inst::new(action, Pin::Skeleton(block)) });
+        let ty = Ty::of(self.context.legal.body.ty(value));
+        let bank = self.context.target.bank_for(ty);
+        let id = self.code.insts.push(Inst { bank, ty, ..Inst::new(action, Pin::Skeleton(block)) });
         self.leaves.insert(value, id);
         id
     }
@@ -151,9 +151,9 @@ impl<'a> Realizer<'a> {
     }
 
     fn undefined(&mut self, value: Value) -> InstId {
-        let scalar = Ty::of(self.context.legal.body.ty(value)).scalar;
-        let bank = self.context.target.bank_for(scalar);
-        self.code.insts.push(Inst { bank, scalar, ..Inst::new(Action::Undefined, Pin::Constant) })
+        let ty = Ty::of(self.context.legal.body.ty(value));
+        let bank = self.context.target.bank_for(ty);
+        self.code.insts.push(Inst { bank, ty, ..Inst::new(Action::Undefined, Pin::Constant) })
     }
 
     fn chosen(&self, need: Need) -> (&'a Candidate, &'a [Need]) {
@@ -200,11 +200,11 @@ impl<'a> Realizer<'a> {
             unreachable!("effects are no operands")
         };
         let typed = instruction.tests.and_then(|field| tile.args[field].value()).map_or(class, |(tested, _)| tested);
-        let scalar = self.flow.graph.facts(typed).ty.scalar;
+        let ty = self.flow.graph.facts(typed).ty;
         let inst = Inst {
             args,
             bank: instruction.out,
-            scalar,
+            ty,
             reads_memory: matches!(pin, Pin::At(_)),
             ..Inst::new(Action::Described(id), pin)
         };

@@ -92,7 +92,7 @@ impl<'a, G: Terms> Tiler<'a, G> {
             |id: InstructionId| target.instructions[id].result.is_some_and(|given| target.satisfies(given, form));
         let mut fuel = FUEL;
         let mut matches = SmallVec::<[(InstructionId, Match); 4]>::new();
-        for &id in target.rooted_at(None, graph.facts(class).ty.scalar).iter().filter(|&&id| gives_form(id)) {
+        for &id in target.rooted_at(None, graph.facts(class).ty).iter().filter(|&&id| gives_form(id)) {
             let pattern = &target.instructions[id].entry.pattern;
             pattern.search_class(graph, class, &mut fuel, &mut |found| matches.push((id, found.clone())));
             self.refuel(&mut fuel);
@@ -126,7 +126,7 @@ impl<'a, G: Terms> Tiler<'a, G> {
         let Kind::Op(op) = node.kind else { return };
         let (graph, target) = (self.graph, self.target);
         let site = Site::new(graph, class, node);
-        for &id in target.rooted_at(Some(op), node.ty.scalar).iter().filter(|&&id| is_wanted(id)) {
+        for &id in target.rooted_at(Some(op), node.ty).iter().filter(|&&id| is_wanted(id)) {
             let pattern = &target.instructions[id].entry.pattern;
             pattern.search_node(graph, &site, fuel, &mut |found| self.instruction(id, found, tiles));
             self.refuel(fuel);
@@ -203,8 +203,7 @@ impl<'a, G: Terms> Tiler<'a, G> {
                 Role::Form(form) => {
                     tile.held_bytes += graph.facts(class).constant().map_or(0, |_| HELD_CONSTANT_BYTES);
                     let bank = self.target.bank_of(form).map(|bank| &self.target.banks[bank]);
-                    bank.filter(|bank| bank.holds.contains(&graph.facts(class).ty.scalar))
-                        .map(|_| Arg::Value((class, form)))
+                    bank.filter(|bank| bank.holds.contains(&graph.facts(class).ty)).map(|_| Arg::Value((class, form)))
                 }
                 Role::Constant => graph.facts(class).constant().map(|bits| number(bits, graph.facts(class).ty.bits())),
                 Role::Address(role) => graph.nodes(class).iter().find_map(|node| match node.kind {

@@ -2,7 +2,7 @@
 
 use super::{Action, Arg, Inst, InstId, Insts, Pin};
 use crate::rewrite::dataflow::Position;
-use crate::rewrite::node::Scalar;
+use crate::rewrite::node::{Scalar, Ty};
 use crate::support::diagnostic::{Error, Result};
 use crate::target::{ConditionId, InstructionId, Target};
 
@@ -23,8 +23,8 @@ impl GlueCopy {
             _ => None,
         });
         let form = insts[producer].described(target).and_then(|instruction| instruction.result);
-        let scalar = if condition.is_some() { Scalar::BOOL } else { insts[producer].scalar };
-        let Some((save, restore)) = form.and_then(|form| target.glue_copies(form, scalar)) else {
+        let ty = if condition.is_some() { Ty::scalar(Scalar::BOOL) } else { insts[producer].ty };
+        let Some((save, restore)) = form.and_then(|form| target.glue_copies(form, ty)) else {
             return Err(Error::new(format!(
                 "glue has to be kept in a register here, but {} has no way to save and restore it",
                 target.name
@@ -34,7 +34,7 @@ impl GlueCopy {
         let inst = |id: InstructionId, arg| Inst {
             args: smallvec::smallvec![arg],
             bank: target.instructions[id].out,
-            scalar,
+            ty,
             source,
             ..Inst::new(Action::Described(id), Pin::After(Position::default()))
         };

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::ir::{Block, MetadataId, Reg, Value};
 use crate::rewrite::dataflow::Position;
-use crate::rewrite::node::{Address, Scalar, signed};
+use crate::rewrite::node::{Address, Ty, signed};
 use crate::support::arena::{Arena, key};
 use crate::target::{AlternativeId, BankId, ConditionId, Instruction, InstructionId, Target, Template, TextId};
 
@@ -146,7 +146,7 @@ pub(crate) struct Inst {
     /// The bank of the register that it defines.
     pub bank: Option<BankId>,
     /// The type of its result, or for an instruction that `tests`, of what it tests.
-    pub scalar: Scalar,
+    pub ty: Ty,
     /// Some user counts on the bits above its type.
     pub is_extended: bool,
     pub reads_memory: bool,
@@ -172,7 +172,7 @@ impl Inst {
             action,
             args,
             bank: None,
-            scalar: Scalar::Opaque,
+            ty: Ty::OPAQUE,
             is_extended: false,
             reads_memory: false,
             extra_results: Vec::new(),

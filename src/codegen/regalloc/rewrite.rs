@@ -87,7 +87,7 @@ fn untied(
 
 /// Only the bits that the value has need to move, and its form may have a shorter move of its own.
 fn move_text(target: &Target, value: Option<&Inst>, from: Location, to: Location) -> TextId {
-    let bits = value.filter(|inst| !inst.is_extended).map(|inst| inst.scalar.bits());
+    let bits = value.filter(|inst| !inst.is_extended).map(|inst| inst.ty.total_bits());
     let narrowest = |kinds: [&str; 3], register: Reg| {
         let fitting = [32, 64].map(|width| bits.is_some_and(|bits| bits <= width)).into_iter().chain([true]);
         let mut kinds = kinds.into_iter().zip(fitting).filter(|&(_, fits)| fits);

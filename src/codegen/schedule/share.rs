@@ -85,7 +85,7 @@ pub(super) fn drop_redundant_tests(target: &Target, insts: &mut Insts, order: &m
         let tested = insts[id].described(target).and_then(|test| insts[id].args[test.tests?].value());
         if let Some(writer) = tested.filter(|&tested| Some(tested) == last_writer)
             && let Some(instruction) = insts[writer].described(target)
-            && insts[writer].scalar == insts[id].scalar
+            && insts[writer].ty == insts[id].ty
             && conditions
                 .get(&id)
                 .is_some_and(|read| read.iter().all(|read| read.is_some_and(|read| instruction.sets.contains(&read))))

@@ -10,7 +10,7 @@ use super::schedule;
 use crate::codegen::mir::{Action, Arg, BasicBlock, Function, Inst, InstId, Insts, Pin};
 use crate::ir::Block;
 use crate::rewrite::dataflow::Position;
-use crate::rewrite::node::Scalar;
+use crate::rewrite::node::{Scalar, Ty};
 use crate::support::arena::{Arena, Key, Map};
 use crate::support::diagnostic::Source;
 use crate::target::{Role, Target};
@@ -70,8 +70,13 @@ fn dag(recipes: &[(usize, [usize; 2], u8, u32)]) -> Function {
             _ => Pin::After(Position::default()),
         };
         let (bank, origins) = (instruction.out, smallvec::smallvec![(block, place)]);
-        let inst =
-            insts.push(Inst { args, bank, scalar: Scalar::Int(64), origins, ..Inst::new(Action::Described(id), pin) });
+        let inst = insts.push(Inst {
+            args,
+            bank,
+            ty: Ty::scalar(Scalar::Int(64)),
+            origins,
+            ..Inst::new(Action::Described(id), pin)
+        });
         match pin {
             Pin::Skeleton(_) => skeleton.push(inst),
             Pin::Constant => {}

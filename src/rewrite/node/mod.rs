@@ -69,6 +69,11 @@ impl Ty {
         Self { scalar, lanes: 0 }
     }
 
+    /// The bits of all its lanes.
+    pub fn total_bits(self) -> u32 {
+        self.scalar.bits() * u32::from(self.lanes.max(1))
+    }
+
     pub fn of(ty: &Type) -> Self {
         let scalar = match *ty.scalar() {
             Type::Int(bits @ ..=128) => Scalar::Int(bits as u8),

@@ -134,7 +134,7 @@ pub(super) fn complete(target: &mut Target) {
             _ => Duty::Volatile,
         };
         let bank = &banks[register.bank];
-        RegisterTraits { is_float: !bank.holds.contains(&Scalar::BOOL), bits: bank.bytes * 8, duty }
+        RegisterTraits { is_float: bank.holds.iter().all(|ty| ty.scalar != Scalar::BOOL), bits: bank.bytes * 8, duty }
     };
     assembler.registers = registers.iter().map(traits).collect();
     for (id, register) in registers.iter() {

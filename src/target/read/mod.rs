@@ -14,7 +14,7 @@ use super::{
     Template,
 };
 use crate::ir::{DataLayout, Reg};
-use crate::rewrite::node::Scalar;
+use crate::rewrite::node::{Scalar, Ty};
 use crate::rewrite::rules::{Parser, ScalarVar, Token, TokenKind, scalar_named};
 use crate::support::arena::{Key, Set};
 use crate::support::diagnostic::{Error, Result, Source};
@@ -156,8 +156,9 @@ impl<'a> Reader<'a> {
         self.parser.expect("bytes")?;
         let bytes = self.power_of_two()?;
         self.parser.expect("holds")?;
-        let holds = self.list(Self::scalar)?;
-        let extends = if self.parser.eat("extends") { self.list(Self::scalar)? } else { Vec::new() };
+        let holds = self.list(|reader| reader.scalar().map(Ty::scalar))?;
+        let extends =
+            if self.parser.eat("extends") { self.list(|reader| reader.scalar().map(Ty::scalar))? } else { Vec::new() };
         self.parser.expect("views")?;
         let views = self.list(|reader| Ok(reader.parser.token(TokenKind::Name, "a view")?.text))?;
         let bank = BankId::new(self.target.banks.len());

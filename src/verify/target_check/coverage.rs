@@ -74,7 +74,7 @@ pub(super) fn check(target: &Target, findings: &mut Findings) -> Vec<&'static st
     let (mut seen, mut lists) = (Set::default(), vec![String::new(); target.banks.len()]);
     for probe in &probes {
         if let Some(failure) = failure(&probe.function).filter(|failure| seen.insert(failure.clone())) {
-            let bank = target.bank_for(probe.scalar).unwrap_or_default();
+            let bank = target.bank_for(Ty::scalar(probe.scalar)).unwrap_or_default();
             lists[bank.index()] += &format!("\n  `{}`: {failure}", probe.what);
         }
     }
@@ -92,7 +92,7 @@ fn procedure(body: &str) -> String {
 fn operations(target: &Target) -> Vec<Probe> {
     let word = target.word().bits();
     let integers = [64, 32, 16, 8, 1].into_iter().filter(|&bits| u32::from(bits) <= word).map(Scalar::Int);
-    let floats = target.banks.values().flat_map(|bank| &bank.holds).copied();
+    let floats = target.banks.values().flat_map(|bank| &bank.holds).map(|ty| ty.scalar);
     let floats = floats.filter(|scalar| matches!(scalar, Scalar::Float(_)) && (32..=word).contains(&scalar.bits()));
     let scalars: Vec<Scalar> = integers.chain(floats).collect();
     let mut probes = Vec::new();

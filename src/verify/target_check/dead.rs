@@ -2,7 +2,7 @@
 
 use super::{Findings, origin};
 use crate::ir::Effect;
-use crate::rewrite::node::Scalar;
+use crate::rewrite::node::{Scalar, Ty};
 use crate::rewrite::rules::{ScalarVar, Term, TermKind};
 use crate::support::arena::{Arena, OrderedMap, Set};
 use crate::support::diagnostic::Result;
@@ -33,7 +33,8 @@ pub(super) fn check(target: &Target, findings: &mut Findings) -> Result<()> {
     for (index, instruction) in target.instructions.values().enumerate() {
         let (entry, mut typings) = (&instruction.entry, checker.typings(&instruction.entry));
         let holds = instruction.result.and_then(|form| target.bank_of(form)).map(|bank| &target.banks[bank].holds);
-        typings.retain(|typing| holds.is_none_or(|holds| holds.contains(&typing.scalar(&entry.pattern.root))));
+        typings
+            .retain(|typing| holds.is_none_or(|holds| holds.contains(&Ty::scalar(typing.scalar(&entry.pattern.root)))));
         let unread =
             instruction.result.filter(|&form| target.glue_of(form).is_some() && !roles.contains(&Role::Form(form)));
         let unread = unread.map(|form| format!("no pattern reads the form `{}`", target.forms[form].name));

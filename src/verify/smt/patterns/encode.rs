@@ -121,7 +121,7 @@ impl<'a> Encoder<'a> {
                 Home::Bank(bank) => {
                     self.is_vague |= target.banks[bank].form != form;
                     let (hole, bits) = self.register(bank, true);
-                    if !target.takes_any_bits(scalar) {
+                    if !target.takes_any_bits(Ty::scalar(scalar)) {
                         // Zeros and copies of the sign are the same above a value that is not negative.
                         self.assumed
                             .push(f.is(f.extract(bits, scalar.bits() - 1, f.width(bits) + 1 - scalar.bits()), 0));

@@ -15,7 +15,7 @@ use super::formula::{Formula, Term};
 use super::run::{Encoded, Lane, Unsupported, unsupported};
 use super::solver::{Answer, Solver};
 use crate::ir::{Effect, Op, Reg};
-use crate::rewrite::node::Scalar;
+use crate::rewrite::node::{Scalar, Ty};
 use crate::support::arena::Key;
 use crate::support::diagnostic::Result;
 use crate::target::{Entry, Home, Instance, Instruction, Target, Template};
@@ -89,7 +89,8 @@ impl PatternProver {
                     Ok(Ok(own)) => {
                         faults.extend(own);
                         tried += 1;
-                        let gives_extended = !target.takes_any_bits(instance.scalar(&instruction.entry.pattern.root));
+                        let gives_extended =
+                            !target.takes_any_bits(Ty::scalar(instance.scalar(&instruction.entry.pattern.root)));
                         obstacle = obstacle.or((encoder.is_partial || gives_extended).then(|| EXTENDED.into()));
                     }
                     Ok(Err(Undecoded::Operands(line))) => return Ok(Proof::Operands(without_numbers(&line))),
