@@ -193,8 +193,8 @@ impl Placer<'_> {
     /// Keeps a constant in a register through a loop that uses it often and has registers to spare.
     fn hoist_constant(&mut self, id: InstId, mut users: Users) {
         let (context, insts) = (self.context, &self.code.insts);
-        // The allocator makes such a constant again wherever it has no register for it.
-        let can_remake = insts[id].described(context.target).is_some_and(|instruction| instruction.writes == 0);
+        // The allocator rematerializes such a constant wherever it has no register for it.
+        let can_rematerialize = insts[id].described(context.target).is_some_and(|instruction| instruction.writes == 0);
         users.retain(|&mut (user, block)| {
             // A phi or a fixed register needs a copy anyway.
             let is_copied = insts[user].action == Action::Jump
@@ -203,7 +203,7 @@ impl Placer<'_> {
                     instruction.swaps.is_none()
                         && instruction.tied.is_some_and(|tied| insts[user].args[tied].value() == Some(id))
                 });
-            let header = context.loops.innermost[block].filter(|&header| !self.has_call[header] || can_remake);
+            let header = context.loops.innermost[block].filter(|&header| !self.has_call[header] || can_rematerialize);
             !is_copied && header.is_some_and(|header| context.frequency(block) > 0.3 * context.frequency(header))
         });
         for (header, users) in grouped(users, |block| context.loops.innermost[block].unwrap_or(block)) {

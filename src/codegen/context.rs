@@ -12,7 +12,7 @@ use crate::rewrite::analysis::Facts;
 use crate::rewrite::dataflow::BuilderHooks;
 use crate::rewrite::node::{Address, Binding, Kind, Node, Ty};
 use crate::support::arena::{Key, Map};
-use crate::target::{BankId, Target};
+use crate::target::{RegClassId, Target};
 
 pub(crate) struct Context<'a> {
     pub module: &'a Module,
@@ -54,18 +54,18 @@ impl<'a> Context<'a> {
     }
 
     /// The registers that may hold this function's values, the best first.
-    pub fn allocatable(&self, bank: BankId) -> Vec<Reg> {
+    pub fn allocatable(&self, reg_class: RegClassId) -> Vec<Reg> {
         let (target, values) = (self.target, &self.legal.body.values);
         let mut registers =
-            target.allocatable(bank, self.has_frame_pointer || self.legal.settings.reserves_frame_pointer);
+            target.allocatable(reg_class, self.has_frame_pointer || self.legal.settings.reserves_frame_pointer);
         // Where a call keeps only part of a register, a wider value would not survive in it.
-        if let Some(kept) = target.stack.preserved_bytes
+        if let Some(kept) = target.stack.callee_saved_bytes
             && values
                 .values()
                 .map(|value| Ty::of(&value.ty))
-                .any(|ty| target.banks[bank].holds.contains(&ty) && ty.total_bits() > 8 * kept)
+                .any(|ty| target.reg_classes[reg_class].holds.contains(&ty) && ty.total_bits() > 8 * kept)
         {
-            registers.retain(|register| !target.stack.preserved.contains(register));
+            registers.retain(|register| !target.stack.callee_saved.contains(register));
         }
         registers
     }

@@ -1,5 +1,5 @@
-//! Takes a module and returns a [`Unit`] that legalization can take for a target: the intrinsics that its description defines
-//! are written out as operations, and if it is structured then so is the control flow.
+//! Takes a module and returns a [`Unit`] that legalization can take for a target: the intrinsics that its description
+//! defines are written out as operations, and if it is structured then so is the control flow.
 
 use std::borrow::Cow;
 

@@ -6,7 +6,7 @@ use crate::ir::cfg::{Cfg, Loops};
 use crate::ir::{Block, Body, Constant, Op, Opcode};
 use crate::support::arena::{Arena, Map};
 
-/// The odds of staying in a loop against leaving it, and of the ordinary path against one that ends in a cold call.
+/// The weight of staying in a loop against leaving it, and of the ordinary path against one that ends in a cold call.
 const STAY: f32 = 15.0;
 const WARM: f32 = 500.0;
 /// No loop is taken to run more often than this for each entry, and no block more often than `MOST`.

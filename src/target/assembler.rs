@@ -29,8 +29,8 @@ pub(crate) struct RegisterTraits {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Duty {
     Volatile,
-    Preserved,
-    /// Like a preserved register, in the functions that have no frame pointer.
+    CalleeSaved,
+    /// Like a callee-saved register, in the functions that have no frame pointer.
     FramePointer,
     Link,
     /// No value is ever allocated to it.

@@ -85,19 +85,19 @@ impl Target {
         let (link, scratch) = (("link_register", stack.link.as_slice()), ("scratch", stack.scratch.as_slice()));
         let frame =
             [("stack_pointer", one(&stack.pointer)), ("frame_pointer", one(&stack.frame_pointer)), link, scratch];
-        let (preserved, reserved) = (("preserved", &stack.preserved[..]), ("reserved", &stack.reserved[..]));
-        self.keep_apart(&[preserved, link, scratch])?;
+        let (callee_saved, reserved) = (("preserved", &stack.callee_saved[..]), ("reserved", &stack.reserved[..]));
+        self.keep_apart(&[callee_saved, link, scratch])?;
         for values in [
             [&[int_args, float_args][..], &hidden_args].concat(),
             vec![fast_int_args, fast_float_args],
             vec![int_results, float_results, ("vector_results", &convention.vector_results)],
         ] {
-            for others in [&frame[..], &[preserved], &[reserved]] {
+            for others in [&frame[..], &[callee_saved], &[reserved]] {
                 self.keep_apart(&[others, &values].concat())?;
             }
         }
         let pointer = stack.frame_pointer;
-        if !stack.preserved.contains(&pointer) && !stack.reserved.contains(&pointer) {
+        if !stack.callee_saved.contains(&pointer) && !stack.reserved.contains(&pointer) {
             let name = &self.registers[pointer].name;
             return Err(self.convention_error(
                 "frame_pointer",
@@ -111,7 +111,7 @@ impl Target {
                 duties.iter().flat_map(|&(key, registers)| registers.iter().map(move |&it| (key, it)))
             {
                 let register = &self.registers[register];
-                if !self.banks[register.bank]
+                if !self.reg_classes[register.reg_class]
                     .holds
                     .iter()
                     .any(|held| matches!(held.scalar, Scalar::Float(_)) == is_float)

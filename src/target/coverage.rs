@@ -15,7 +15,7 @@ pub(super) struct Coverage {
 
 impl Coverage {
     pub fn of(target: &Target) -> Self {
-        let held: Vec<Ty> = target.banks.values().flat_map(|bank| bank.holds.clone()).collect();
+        let held: Vec<Ty> = target.reg_classes.values().flat_map(|reg_class| reg_class.holds.clone()).collect();
         let word = Ty::scalar(Scalar::Int(target.layout.pointer_bits(0) as u8));
         let mut coverage = Self::default();
         for &(op, result) in target.by_root.keys() {

@@ -1,6 +1,6 @@
 //! The instructions of a description, and the operands that they are written in.
 
-use super::{AlternativeId, BankId, ConditionId, FormId, OperandId, Reach, Template};
+use super::{AlternativeId, ConditionId, FormId, OperandId, Reach, RegClassId, Template};
 use crate::ir::Reg;
 use crate::rewrite::node::{Address, Binding};
 use crate::rewrite::rules::{Pattern, Term};
@@ -83,8 +83,9 @@ pub(crate) struct Instruction {
     pub result: Option<FormId>,
     /// It emits nothing: the register of this field already holds the result.
     pub alias: Option<usize>,
-    /// The bank of the register that its text calls `out`. That is its result, unless the result is glue or an effect.
-    pub out: Option<BankId>,
+    /// The register class of the register that its text calls `out`. That is its result, unless the result is glue or
+    /// an effect.
+    pub out: Option<RegClassId>,
     pub fixed_out: Option<Reg>,
     /// `out` is the register of this field.
     pub tied: Option<usize>,
@@ -97,7 +98,7 @@ pub(crate) struct Instruction {
     /// The text to use when an operand is a spill slot, if that is another.
     pub spilled: Option<Template>,
     pub fixed: Vec<(usize, Reg)>,
-    pub temps: Vec<BankId>,
+    pub temps: Vec<RegClassId>,
     pub clobbers: Vec<Reg>,
     /// It writes registers before it has read all its operands.
     pub is_early: bool,

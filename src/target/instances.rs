@@ -28,7 +28,9 @@ impl Instance<'_> {
 
     fn is_well_typed(&self, target: &Target) -> bool {
         let fits = |term: &Term| match &term.kind {
-            _ if self.scalar(term) != Scalar::Opaque && target.bank_for(Ty::scalar(self.scalar(term))).is_none() => {
+            _ if self.scalar(term) != Scalar::Opaque
+                && target.reg_class_for(Ty::scalar(self.scalar(term))).is_none() =>
+            {
                 false
             }
             TermKind::Op(op, _, args) if op.effect() == Effect::Ordered => {
@@ -43,8 +45,8 @@ impl Instance<'_> {
         };
         let has_home = |(var, &role): (usize, &Role)| match role {
             Role::Form(form) => target
-                .bank_of(form)
-                .is_none_or(|bank| target.banks[bank].holds.contains(&Ty::scalar(self.variable(var)))),
+                .reg_class_of(form)
+                .is_none_or(|reg_class| target.reg_classes[reg_class].holds.contains(&Ty::scalar(self.variable(var)))),
             Role::Address(_) => self.variable(var) == target.word(),
             Role::Constant | Role::Operand(_) => true,
         };
@@ -62,7 +64,7 @@ impl Target {
         open.sort_unstable();
         open.dedup();
         let mut held: Vec<Scalar> =
-            self.banks.values().flat_map(|bank| bank.holds.iter().map(|ty| ty.scalar)).collect();
+            self.reg_classes.values().flat_map(|reg_class| reg_class.holds.iter().map(|ty| ty.scalar)).collect();
         held.sort_unstable();
         held.dedup();
         for at in open.into_iter().filter(|&at| matches!(pattern.scalars[at], ScalarVar::Open(_))) {

@@ -31,7 +31,7 @@ use crate::support::diagnostic::{Error, Result, Source, Span};
 use crate::support::shipped::TARGETS;
 use crate::target::assembler::Assembler;
 
-key!(pub(crate) BankId);
+key!(pub(crate) RegClassId);
 key!(pub(crate) FormId);
 key!(
     /// A register that is never allocated, such as the flags: a value in it lives only until the next write.
@@ -58,7 +58,7 @@ pub struct Target {
     pub(crate) line_bytes: u32,
     /// How far the text `jump` goes, and any branch that states no range of its own.
     pub(crate) jump_range: Option<u32>,
-    pub(crate) banks: Arena<BankId, Bank>,
+    pub(crate) reg_classes: Arena<RegClassId, RegClass>,
     pub(crate) registers: Arena<Reg, Register>,
     pub(crate) glue: Arena<GlueId, String>,
     pub(crate) forms: Arena<FormId, Form>,
@@ -98,7 +98,7 @@ pub(crate) struct Origin {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Bank {
+pub(crate) struct RegClass {
     pub name: String,
     pub origin: Origin,
     pub bytes: u32,
@@ -109,15 +109,15 @@ pub(crate) struct Bank {
     pub views: Vec<String>,
     /// In the order in which they are handed out.
     pub registers: Vec<Reg>,
-    /// The form that promises nothing but that the value is in this bank.
+    /// The form that promises nothing but that the value is in this register class.
     pub form: FormId,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Register {
     pub name: String,
-    pub bank: BankId,
-    /// One for each of the bank's views.
+    pub reg_class: RegClassId,
+    /// One for each of the register class's views.
     pub spellings: Vec<String>,
     pub dwarf: Option<u32>,
 }
@@ -131,20 +131,20 @@ pub(crate) struct Form {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Home {
-    Bank(BankId),
+    RegClass(RegClassId),
     Glue(GlueId),
 }
 
 /// What frames need of the calling convention.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Stack {
-    pub preserved: Vec<Reg>,
+    pub callee_saved: Vec<Reg>,
     /// What a function with another convention than C's keeps too, although its own calls do not.
-    pub also_preserved: Vec<Reg>,
+    pub also_callee_saved: Vec<Reg>,
     pub pointer: Reg,
     pub frame_pointer: Reg,
-    /// Calls keep only this many of a preserved register's bytes.
-    pub preserved_bytes: Option<u32>,
+    /// Calls keep only this many of a callee-saved register's bytes.
+    pub callee_saved_bytes: Option<u32>,
     /// How far the frame pointer points above the place where its old value is saved.
     pub frame_pointer_bias: u32,
     /// The least that a `push` text moves the stack pointer.
@@ -186,7 +186,7 @@ impl Target {
         target.check_convention()?;
         target.index();
         target.volatile =
-            target.registers.keys().filter(|register| !target.stack.preserved.contains(register)).collect();
+            target.registers.keys().filter(|register| !target.stack.callee_saved.contains(register)).collect();
         target.coverage = coverage::Coverage::of(&target);
         Ok(target)
     }
@@ -207,7 +207,7 @@ impl Target {
     }
 
     fn index(&mut self) {
-        let types = self.banks.values().flat_map(|bank| &bank.holds).chain([&Ty::OPAQUE]);
+        let types = self.reg_classes.values().flat_map(|reg_class| &reg_class.holds).chain([&Ty::OPAQUE]);
         for &ty in types {
             for (id, instruction) in self.instructions.iter() {
                 let pattern = &instruction.entry.pattern;
@@ -235,7 +235,7 @@ impl Target {
 
     /// The text `KIND_CLASS` for the register's class.
     pub(crate) fn text_for(&self, kind: &str, register: Reg) -> Option<TextId> {
-        self.text(&[kind, "_", &self.banks[self.registers[register].bank].name].concat())
+        self.text(&[kind, "_", &self.reg_classes[self.registers[register].reg_class].name].concat())
     }
 
     pub(crate) fn text_name(&self, text: TextId) -> &str {
@@ -246,54 +246,57 @@ impl Target {
         self.by_root.get(&(op, result)).map_or(&[], Vec::as_slice)
     }
 
-    /// The registers that may hold values, the best first. Preserved ones come last: each costs a save and a restore.
-    pub(crate) fn allocatable(&self, bank: BankId, reserves_frame_pointer: bool) -> Vec<Reg> {
+    /// The registers that may hold values, the best first. Callee-saved ones come last: each costs a save and a
+    /// restore.
+    pub(crate) fn allocatable(&self, reg_class: RegClassId, reserves_frame_pointer: bool) -> Vec<Reg> {
         let stack = &self.stack;
         let special =
             [Some(stack.pointer), stack.link, stack.scratch, reserves_frame_pointer.then_some(stack.frame_pointer)];
-        let mut registers = self.banks[bank].registers.clone();
+        let mut registers = self.reg_classes[reg_class].registers.clone();
         registers.retain(|register| !special.contains(&Some(*register)) && !stack.reserved.contains(register));
         registers.retain(|register| !self.convention.withheld.contains_key(register));
-        registers.sort_by_key(|register| stack.preserved.contains(register));
+        registers.sort_by_key(|register| stack.callee_saved.contains(register));
         registers
     }
 
-    /// The bytes of a register that a call keeps, if it is preserved.
-    pub(crate) fn preserved_bytes(&self, register: Reg) -> u32 {
-        self.banks[self.registers[register].bank].bytes.min(self.stack.preserved_bytes.unwrap_or(u32::MAX))
+    /// The bytes of a register that a call keeps, if it is callee-saved.
+    pub(crate) fn callee_saved_bytes(&self, register: Reg) -> u32 {
+        self.reg_classes[self.registers[register].reg_class]
+            .bytes
+            .min(self.stack.callee_saved_bytes.unwrap_or(u32::MAX))
     }
 
     /// Whether any bits at all in a register make a value of this type.
     pub(crate) fn takes_any_bits(&self, ty: Ty) -> bool {
-        !self.banks.values().any(|bank| bank.extends.contains(&ty))
+        !self.reg_classes.values().any(|reg_class| reg_class.extends.contains(&ty))
     }
 
-    pub(crate) fn bank_for(&self, ty: Ty) -> Option<BankId> {
-        self.banks.keys().find(|&bank| self.banks[bank].holds.contains(&ty))
+    pub(crate) fn reg_class_for(&self, ty: Ty) -> Option<RegClassId> {
+        self.reg_classes.keys().find(|&reg_class| self.reg_classes[reg_class].holds.contains(&ty))
     }
 
-    pub(crate) fn bank_of(&self, form: FormId) -> Option<BankId> {
+    pub(crate) fn reg_class_of(&self, form: FormId) -> Option<RegClassId> {
         match self.forms[form].home {
-            Home::Bank(bank) => Some(bank),
+            Home::RegClass(reg_class) => Some(reg_class),
             Home::Glue(_) => None,
         }
     }
 
     pub(crate) fn glue_of(&self, form: FormId) -> Option<GlueId> {
         match self.forms[form].home {
-            Home::Bank(_) => None,
+            Home::RegClass(_) => None,
             Home::Glue(glue) => Some(glue),
         }
     }
 
     /// Whether a value in the form `given` will do where `wanted` is needed.
     pub(crate) fn satisfies(&self, given: FormId, wanted: FormId) -> bool {
-        given == wanted || self.bank_of(given).is_some_and(|bank| self.banks[bank].form == wanted)
+        given == wanted || self.reg_class_of(given).is_some_and(|reg_class| self.reg_classes[reg_class].form == wanted)
     }
 
     /// The instructions that copy a glue form into a register, and back.
     pub(crate) fn glue_copies(&self, form: FormId, ty: Ty) -> Option<(InstructionId, InstructionId)> {
-        let plain = self.banks[self.bank_for(ty)?].form;
+        let plain = self.reg_classes[self.reg_class_for(ty)?].form;
         let conversion = |from: FormId, to: FormId| {
             self.rooted_at(None, ty).iter().copied().find(|&id| {
                 let instruction = &self.instructions[id];

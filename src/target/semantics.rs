@@ -2,14 +2,14 @@
 
 use std::ops::RangeInclusive;
 
-use super::{BankId, GlueId, Target};
+use super::{GlueId, RegClassId, Target};
 use crate::ir::{Op, Reg};
 use crate::rewrite::node::{Scalar, mask};
 use crate::support::arena::Key;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Semantics {
-    /// The registers that are in no bank, glue among them.
+    /// The registers that are in no register class, glue among them.
     pub state: Vec<(String, Scalar)>,
     pub modes: Vec<Mode>,
     pub instructions: Vec<(Syntax, Vec<Statement>)>,
@@ -35,7 +35,7 @@ pub(crate) enum Piece {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Field {
-    Register(BankId),
+    Register(RegClassId),
     /// Its value is a word, which has to be in this range.
     Number(RangeInclusive<i128>),
     /// A symbol or a label, perhaps with an offset.
@@ -164,12 +164,15 @@ impl Target {
     }
 
     /// The integer that fills a register.
-    pub(crate) fn register_scalar(&self, bank: BankId) -> Scalar {
-        Scalar::Int((self.banks[bank].bytes.min(16) * 8) as u8)
+    pub(crate) fn register_scalar(&self, reg_class: RegClassId) -> Scalar {
+        Scalar::Int((self.reg_classes[reg_class].bytes.min(16) * 8) as u8)
     }
 
     pub(crate) fn register_cell(&self, register: Reg) -> Expression {
-        Expression { value: Value::Cell(register.index()), scalar: self.register_scalar(self.registers[register].bank) }
+        Expression {
+            value: Value::Cell(register.index()),
+            scalar: self.register_scalar(self.registers[register].reg_class),
+        }
     }
 
     /// The register or the `state` of this name.
@@ -230,9 +233,9 @@ impl Target {
                 };
                 return self.semantics.modes[mode].alternatives.iter().flat_map(read).collect();
             }
-            &Field::Register(bank) => {
+            &Field::Register(reg_class) => {
                 let is_named = |&&id: &&Reg| line.first() == Some(&self.registers[id].spellings[0].as_str());
-                self.banks[bank].registers.iter().find(is_named).map(|&id| (self.register_cell(id), 1))
+                self.reg_classes[reg_class].registers.iter().find(is_named).map(|&id| (self.register_cell(id), 1))
             }
             Field::Number(range) => leading_number(line)
                 .filter(|(number, _)| range.contains(number))

@@ -148,7 +148,7 @@ impl Printer<'_> {
             Some(0) => self.place(out, inst.places[after_args], modifier),
             Some(1) => out.push_str(&label()),
             Some(temp) => {
-                self.place(out, inst.places[after_args + usize::from(inst.bank.is_some()) + temp - 2], modifier)
+                self.place(out, inst.places[after_args + usize::from(inst.reg_class.is_some()) + temp - 2], modifier)
             }
         });
     }

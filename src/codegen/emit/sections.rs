@@ -158,7 +158,8 @@ impl<'a> Sections<'a> {
             let other = node.operand(0).and_then(|field| field.global());
             other.map_or("0".into(), |other| symbols::name(&module.globals[other]))
         });
-        // An assembler knows what the standard names imply, and takes other flags only for a section that is kept apart.
+        // An assembler knows what the standard names imply, and takes other flags only for a section that is kept
+        // apart.
         let is_unusual = implied(name).is_some_and(|implied| (implied.flags, implied.kind) != (flags, kind));
         let unique = match link {
             Some(_) => Some(id.index() + 1),

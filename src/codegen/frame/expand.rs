@@ -1,4 +1,5 @@
-//! Replaces prologues, moves and stack slots by what can be printed, and adds the epilogues and the landing pads' marks.
+//! Replaces prologues, moves and stack slots by what can be printed, and adds the epilogues and the landing pads'
+//! marks.
 
 use super::Frame;
 use super::texts::Texts;
@@ -63,7 +64,8 @@ pub(crate) fn expand(context: &Context<'_>, frame: &Frame<'_>, code: &mut Functi
     }
 }
 
-/// The unwind table follows the layout and not the jumps, so a basic block may have to say that the frame is there, or not.
+/// The unwind table follows the layout and not the jumps, so a basic block may have to say that the frame is there, or
+/// not.
 fn restate(frame: &Frame<'_>, texts: &mut Texts<'_>, has_frame: bool) {
     let start = texts.insts.len();
     if has_frame {

@@ -59,7 +59,7 @@ impl Frame<'_> {
             touched = touched.max(save.depth);
             texts.cfi(Cfi::Offset(save.low, -save.depth as i32));
             if let Some(high) = save.high {
-                texts.cfi(Cfi::Offset(high, target.preserved_bytes(high) as i32 - save.depth as i32));
+                texts.cfi(Cfi::Offset(high, target.callee_saved_bytes(high) as i32 - save.depth as i32));
             }
             if self.sets_pointer(save) {
                 match depth - self.pointer {

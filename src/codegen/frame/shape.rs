@@ -60,9 +60,11 @@ fn saves(target: &Target, mut registers: &[Reg], mut depth: i64, pushes: bool) -
         // The frame pointer is set where it is saved, so it has to be the lower of a pair.
         let pairs = pushes && first != target.stack.frame_pointer && can_push(target, "_pair", first);
         let second = registers.first().copied();
-        let second = second.filter(|&next| pairs && target.registers[next].bank == target.registers[first].bank);
+        let second =
+            second.filter(|&next| pairs && target.registers[next].reg_class == target.registers[first].reg_class);
         registers = &registers[usize::from(second.is_some())..];
-        depth += i64::from((target.preserved_bytes(first) << u32::from(second.is_some())).max(target.stack.push_bytes));
+        depth +=
+            i64::from((target.callee_saved_bytes(first) << u32::from(second.is_some())).max(target.stack.push_bytes));
         saves.push(Save { low: second.unwrap_or(first), high: second.and(Some(first)), depth });
     }
     saves
@@ -88,7 +90,7 @@ impl<'a> Frame<'a> {
         if context.legal.saves_all {
             saved.extend(
                 stack
-                    .preserved
+                    .callee_saved
                     .iter()
                     .filter(is_usable)
                     .filter(|&&it| it != stack.frame_pointer || !settings.reserves_frame_pointer),
@@ -110,10 +112,10 @@ impl<'a> Frame<'a> {
         let link = stack.link.filter(|_| calls || context.has_frame_pointer);
         let is_signed = (link.is_some() || settings.signs_leaves) && target.text("sign_return_address").is_some();
         let is_free = |register: &Reg| Some(*register) != pointer;
-        let others = stack.preserved.iter().copied().filter(|register| saved.contains(register)).filter(is_free);
+        let others = stack.callee_saved.iter().copied().filter(|register| saved.contains(register)).filter(is_free);
         // Any callee may change these, and any text the scratch register.
         let is_changed = |register: &&Reg| calls || saved.contains(register) || stack.scratch == Some(**register);
-        let more = stack.also_preserved.iter().filter(is_usable).filter(is_changed).copied();
+        let more = stack.also_callee_saved.iter().filter(is_usable).filter(is_changed).copied();
         let others =
             others.chain(more.filter(|register| !context.legal.results.contains(register) && !settings.is_naked));
         let saved: Vec<Reg> = link.into_iter().chain(pointer).chain(others).collect();
@@ -139,7 +141,12 @@ impl<'a> Frame<'a> {
             -(depth as i64)
         };
         let slots = allocas.into_iter().map(|alloca| (alloca, take(shape(alloca).0, shape(alloca).1))).collect();
-        let widest = target.banks.values().map(|bank| bank.bytes).filter(|&bytes| bytes <= code.spill_bytes).max();
+        let widest = target
+            .reg_classes
+            .values()
+            .map(|reg_class| reg_class.bytes)
+            .filter(|&bytes| bytes <= code.spill_bytes)
+            .max();
         let spills = take(code.spill_bytes.into(), stack_align.min(widest.unwrap_or(1).into()));
         // Where a call pushes nothing, the stack pointer is aligned at all times.
         let depth = -take(context.legal.outgoing_bytes.into(), if is_leaf && entered > 0 { 1 } else { stack_align });

@@ -15,7 +15,8 @@ impl<'a> Texts<'a> {
         Self { target, insts: Vec::new() }
     }
 
-    /// `registers` fill the holes `from`, `to` and `high`. An offset that is out of reach goes into the scratch register.
+    /// `registers` fill the holes `from`, `to` and `high`. An offset that is out of reach goes into the scratch
+    /// register.
     pub fn push(&mut self, text: Option<TextId>, registers: &[Reg], address: Option<(Reg, i64)>) {
         let Some(text) = text else { return };
         let variants = &self.target.texts[text];

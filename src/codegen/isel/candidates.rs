@@ -315,7 +315,7 @@ impl<'a> Builder<'a> {
 
     fn plain_form(&self, class: Id) -> FormId {
         let target = self.context.target;
-        target.banks[target.bank_for(self.flow.graph.facts(class).ty).unwrap_or_default()].form
+        target.reg_classes[target.reg_class_for(self.flow.graph.facts(class).ty).unwrap_or_default()].form
     }
 
     /// Where an e-class is needed both plain and in a form that promises more, one register can serve both.

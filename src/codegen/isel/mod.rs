@@ -1,8 +1,8 @@
-//! Takes a saturated [`Dataflow`] and returns a [`Function`] of the machine IR: the cheapest DAG of machine instructions that extraction
-//! finds for it.
+//! Takes a saturated [`Dataflow`] and returns a [`Function`] of the machine IR: the cheapest DAG of machine
+//! instructions that extraction finds for it.
 //!
-//! A machine instruction is only a candidate for a class, and never joins it. In a cover each load happens at most once,
-//! in its own stretch of the skeleton, and every instruction has a place at which all its operands are available.
+//! A machine instruction is only a candidate for a class, and never joins it. In a cover each load happens at most
+//! once, in its own stretch of the skeleton, and every instruction has a place at which all its operands are available.
 
 mod candidates;
 mod munch;

@@ -15,7 +15,7 @@ use crate::target::Target;
 /// The cost of the target's cheapest instruction for an operation, if it selects that whatever the operands are.
 pub(crate) fn price(target: &Target, node: &Node, last: Ty) -> Option<u64> {
     let Kind::Op(op) = node.kind else { return None };
-    let is_held = |ty: Ty| target.bank_for(ty).is_some();
+    let is_held = |ty: Ty| target.reg_class_for(ty).is_some();
     let is_rotation = matches!(op, Op::FShl | Op::FShr) && node.args[0] == node.args[1];
     let is_legal = is_held(node.ty)
         && is_held(last)

@@ -83,8 +83,8 @@ impl<'a> Realizer<'a> {
 
     fn leaf(&mut self, value: Value, action: Action, block: Block) -> InstId {
         let ty = Ty::of(self.context.legal.body.ty(value));
-        let bank = self.context.target.bank_for(ty);
-        let id = self.code.insts.push(Inst { bank, ty, ..Inst::new(action, Pin::Skeleton(block)) });
+        let reg_class = self.context.target.reg_class_for(ty);
+        let id = self.code.insts.push(Inst { reg_class, ty, ..Inst::new(action, Pin::Skeleton(block)) });
         self.leaves.insert(value, id);
         id
     }
@@ -97,7 +97,7 @@ impl<'a> Realizer<'a> {
     fn effect(&mut self, value: Value, block: Block) {
         let (context, id) = (self.context, self.leaves[&value]);
         let opcode = &context.legal.body.inst(value).opcode;
-        let (action, mut args, bank) = match self.candidates.effects.get(&value) {
+        let (action, mut args, reg_class) = match self.candidates.effects.get(&value) {
             Some(&need) => {
                 let (Candidate::Tile(instruction, tile, _), operands) = self.chosen(need) else {
                     unreachable!("only tiles cover an effect")
@@ -121,9 +121,9 @@ impl<'a> Realizer<'a> {
         // The successors of a call take its results. Here they only take their registers.
         if let (Opcode::MachineCall(call), false) = (opcode, context.legal.body.inst(value).blocks.is_empty()) {
             for &register in &call.results {
-                let bank = Some(context.target.registers[register].bank);
+                let reg_class = Some(context.target.registers[register].reg_class);
                 let result =
-                    self.code.insts.push(Inst { bank, ..Inst::new(Action::ResultOf(id), Pin::Skeleton(block)) });
+                    self.code.insts.push(Inst { reg_class, ..Inst::new(Action::ResultOf(id), Pin::Skeleton(block)) });
                 self.code.insts[id].extra_results.push((result, register));
             }
         }
@@ -147,13 +147,13 @@ impl<'a> Realizer<'a> {
             }
         }
         let inst = &mut self.code.insts[id];
-        (inst.action, inst.args, inst.bank) = (action, args, bank);
+        (inst.action, inst.args, inst.reg_class) = (action, args, reg_class);
     }
 
     fn undefined(&mut self, value: Value) -> InstId {
         let ty = Ty::of(self.context.legal.body.ty(value));
-        let bank = self.context.target.bank_for(ty);
-        self.code.insts.push(Inst { bank, ty, ..Inst::new(Action::Undefined, Pin::Constant) })
+        let reg_class = self.context.target.reg_class_for(ty);
+        self.code.insts.push(Inst { reg_class, ty, ..Inst::new(Action::Undefined, Pin::Constant) })
     }
 
     fn chosen(&self, need: Need) -> (&'a Candidate, &'a [Need]) {
@@ -203,7 +203,7 @@ impl<'a> Realizer<'a> {
         let ty = self.flow.graph.facts(typed).ty;
         let inst = Inst {
             args,
-            bank: instruction.out,
+            reg_class: instruction.out,
             ty,
             reads_memory: matches!(pin, Pin::At(_)),
             ..Inst::new(Action::Described(id), pin)
@@ -216,7 +216,8 @@ impl<'a> Realizer<'a> {
     fn annotate(&mut self, need: Need) {
         if let (Subject::Class((class, form)), Some((id, _))) = (self.candidates.needs[need].subject, self.met[need]) {
             let (target, inst) = (self.context.target, &mut self.code.insts[id]);
-            inst.is_extended |= target.bank_of(form).is_some_and(|bank| target.banks[bank].form != form);
+            inst.is_extended |=
+                target.reg_class_of(form).is_some_and(|reg_class| target.reg_classes[reg_class].form != form);
             if inst.origins.is_empty() && matches!(inst.pin, Pin::After(_) | Pin::At(_)) {
                 inst.origins = self.usage[usize::from(class)].origins.clone();
                 inst.source = inst.origins.first().and_then(|&origin| self.context.source(origin));

@@ -32,8 +32,9 @@ impl Tile {
         self.args.iter().filter_map(Arg::value)
     }
 
-    /// Whether any instruction, in any block, costs no more with this operand than with `other`. glair's own model rises
-    /// with the time, the bytes and the registers. A model of the user's may do anything, so there all must be equal.
+    /// Whether any instruction, in any block, costs no more with this operand than with `other`. glair's own model
+    /// rises with the time, the bytes and the registers. A model of the user's may do anything, so there all must be
+    /// equal.
     fn is_no_dearer_operand(&self, other: &Self, has_model: bool) -> bool {
         let registers = |tile: &Self| tile.args.iter().filter_map(Arg::register).collect::<SmallVec<[Wanted; 4]>>();
         let (own, others) = (registers(self), registers(other));
@@ -202,8 +203,10 @@ impl<'a, G: Terms> Tiler<'a, G> {
                 Role::Form(form) if self.target.glue_of(form).is_some() => Some(Arg::Glue((class, form), None)),
                 Role::Form(form) => {
                     tile.held_bytes += graph.facts(class).constant().map_or(0, |_| HELD_CONSTANT_BYTES);
-                    let bank = self.target.bank_of(form).map(|bank| &self.target.banks[bank]);
-                    bank.filter(|bank| bank.holds.contains(&graph.facts(class).ty)).map(|_| Arg::Value((class, form)))
+                    let reg_class = self.target.reg_class_of(form).map(|reg_class| &self.target.reg_classes[reg_class]);
+                    reg_class
+                        .filter(|reg_class| reg_class.holds.contains(&graph.facts(class).ty))
+                        .map(|_| Arg::Value((class, form)))
                 }
                 Role::Constant => graph.facts(class).constant().map(|bits| number(bits, graph.facts(class).ty.bits())),
                 Role::Address(role) => graph.nodes(class).iter().find_map(|node| match node.kind {

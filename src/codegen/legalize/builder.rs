@@ -241,7 +241,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Records the odds of the current block's successors.
+    /// Records the branch weights of the current block's successors.
     pub fn weigh(&self, weights: Option<Vec<f32>>) {
         if let Some(weights) = weights.filter(|weights| weights.iter().any(|&weight| weight > 0.0)) {
             let draft = &mut *self.draft();

@@ -1,7 +1,8 @@
 //! Constrained floating point: operations that heed the rounding mode, and raise just their own exceptions.
 //!
-//! Operands and results pass through empty statements of assembly. No stage can then fold an operation, drop it, or move
-//! it past a change of the environment. What would otherwise expand with a flag too many has its own expansion here.
+//! Operands and results pass through empty statements of assembly. No stage can then fold an operation, drop it, or
+//! move it past a change of the environment. What would otherwise expand with a flag too many has its own expansion
+//! here.
 
 use super::builder::Builder;
 use super::float::{format, is_in_class, math};

@@ -24,7 +24,8 @@ pub(super) fn change_format(x: Scalar, to: Kind) -> Scalar {
     x.builder.call_library(name, to, &[x])
 }
 
-// The 16-bit formats are converted in line, since libgcc has routines for them only on some machines and in some versions.
+// The 16-bit formats are converted in line, since libgcc has routines for them only on some machines and in some
+// versions.
 
 /// The bits of the nearest `float`, rounded so that rounding again to fewer digits gives what rounding once would.
 fn single_bits(x: Scalar) -> Scalar {

@@ -8,7 +8,7 @@ use super::builder::Builder;
 use super::protector::Canary;
 use super::scalar::{Kind, Scalar, Scalars};
 use super::shape::{kinds, lanes, unsupported};
-use super::slot_colouring::{Room, rooms};
+use super::slot_colouring::{Colour, colours};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Access, Block, Body, Constant, Function, GlobalId, Inst, Module, Op, Opcode, Type, Value};
 use crate::support::arena::{Arena, Map};
@@ -36,9 +36,9 @@ pub(super) struct Lowering<'a> {
     pub copies: Vec<Scalar<'a>>,
     /// The legal blocks that start with a call that may return twice.
     pub resumptions: Vec<Block>,
-    /// For the allocas that may share their bytes, and the addresses so far by each room's owner.
-    pub rooms: Map<Value, Room>,
-    pub room_addresses: Map<Value, Scalar<'a>>,
+    /// For the allocas that may share their bytes, and the addresses so far by each colour's owner.
+    pub colours: Map<Value, Colour>,
+    pub colour_addresses: Map<Value, Scalar<'a>>,
     /// The bytes of the static allocas so far.
     pub frame_bytes: u64,
     /// The statements of inline assembly so far.
@@ -133,7 +133,7 @@ impl<'a> Lowering<'a> {
         let convention = builder.convention(function.convention.as_deref(), function.signature.variadic)?;
         let cfg = Cfg::new(source);
         let survey = Survey::new(module, source, &cfg);
-        let rooms = if survey.returns_twice { None } else { rooms(module, builder.layout, source, &cfg) };
+        let colours = if survey.returns_twice { None } else { colours(module, builder.layout, source, &cfg) };
         let signature = &function.signature;
         let result = builder.passing(&signature.result, Some(&function.result_attributes))?;
         let passing = |(index, ty)| builder.passing(ty, function.param_attributes.get(index));
@@ -172,8 +172,8 @@ impl<'a> Lowering<'a> {
             canary: None,
             copies,
             resumptions: Vec::new(),
-            rooms: rooms.unwrap_or_default(),
-            room_addresses: Map::default(),
+            colours: colours.unwrap_or_default(),
+            colour_addresses: Map::default(),
             frame_bytes: 0,
             statements: 0,
             ranges: Arena::filled(None, source.values.len()),

@@ -9,7 +9,7 @@ use super::function::Lowering;
 use super::memory::{Place, Transfer};
 use super::scalar::{Scalar, Scalars, signed};
 use super::shape::{Member, lanes, unsupported};
-use super::slot_colouring::Room;
+use super::slot_colouring::Colour;
 use super::vector;
 use crate::ir::{Access, Constant, Flags, Inst, Op, Opcode, Tail, Type, Value, Verbatim};
 use crate::support::diagnostic::{Error, Result};
@@ -34,8 +34,8 @@ impl<'a> Lowering<'a> {
         Ok(match &inst.opcode {
             Opcode::Phi => self.phi(ty, inst)?,
             Opcode::Alloca { ty: element, align } => {
-                let address = match self.rooms.get(&value) {
-                    Some(&room) => self.room(room)?,
+                let address = match self.colours.get(&value) {
+                    Some(&colour) => self.colour(colour)?,
                     None => self.alloca(element, *align, self.scalar(inst.args[0])?)?,
                 };
                 self.rank_alloca(inst, address);
@@ -194,13 +194,13 @@ impl<'a> Lowering<'a> {
         Ok(address + offset)
     }
 
-    fn room(&mut self, room: Room) -> Result<Scalar<'a>> {
-        if !self.room_addresses.contains_key(&room.owner) {
+    fn colour(&mut self, colour: Colour) -> Result<Scalar<'a>> {
+        if !self.colour_addresses.contains_key(&colour.owner) {
             let one = self.builder.int(self.builder.word, 1);
-            let address = self.alloca(&Type::array(Type::Int(8), room.size), Some(room.align), one)?;
-            self.room_addresses.insert(room.owner, address);
+            let address = self.alloca(&Type::array(Type::Int(8), colour.size), Some(colour.align), one)?;
+            self.colour_addresses.insert(colour.owner, address);
         }
-        Ok(self.room_addresses[&room.owner])
+        Ok(self.colour_addresses[&colour.owner])
     }
 
     fn alloca(&mut self, element: &Type, align: Option<u64>, count: Scalar<'a>) -> Result<Scalar<'a>> {

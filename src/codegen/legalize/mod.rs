@@ -72,7 +72,7 @@ pub(crate) struct Legal {
     pub slot_ranks: Map<Value, SlotRank>,
     /// The block that the address of each named block now means.
     pub addressed: Vec<(Box<str>, Block)>,
-    /// For a block whose terminator has known odds, a weight for each entry of its `blocks`.
+    /// For a block whose terminator has known branch probabilities, a weight for each entry of its `blocks`.
     pub weights: Map<Block, Vec<f32>>,
     /// Blocks that call a function marked `cold` or `noreturn`.
     pub cold: Vec<Block>,

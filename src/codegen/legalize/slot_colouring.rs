@@ -1,4 +1,5 @@
-//! Lets static allocas share a room in the frame if their lifetime markers say that no two are ever alive together.
+//! Stack slot colouring: static allocas share a slot, their colour, if their lifetime markers say that no two are ever
+//! alive together.
 
 use std::cmp::Reverse;
 
@@ -10,7 +11,7 @@ use crate::support::arena::{Arena, Map, OrderedMap, Set};
 const WORK: usize = 64;
 
 #[derive(Clone, Copy)]
-pub(super) struct Room {
+pub(super) struct Colour {
     /// The largest of the allocas in it.
     pub owner: Value,
     pub size: u64,
@@ -23,10 +24,11 @@ struct Marker {
     starts: bool,
 }
 
-/// The room of each alloca that has markers. A function in which a call returns twice must not use them.
-pub(super) fn rooms(module: &Module, layout: &DataLayout, body: &Body, cfg: &Cfg) -> Option<Map<Value, Room>> {
+/// The colour of each alloca that has markers. A function in which a call returns twice must not use them.
+pub(super) fn colours(module: &Module, layout: &DataLayout, body: &Body, cfg: &Cfg) -> Option<Map<Value, Colour>> {
     let entry = body.blocks[body.entry()].insts.iter();
-    let mut own: Map<Value, Room> = entry.filter_map(|&value| Some((value, own_room(layout, body, value)?))).collect();
+    let mut own: Map<Value, Colour> =
+        entry.filter_map(|&value| Some((value, own_colour(layout, body, value)?))).collect();
     if own.len() < 2 {
         return None;
     }
@@ -36,7 +38,7 @@ pub(super) fn rooms(module: &Module, layout: &DataLayout, body: &Body, cfg: &Cfg
         for inst in body.blocks[block].insts.iter().map(|&value| body.inst(value)) {
             let Some(name @ ("lifetime.start" | "lifetime.end")) = module.intrinsic(body, inst) else { continue };
             let marker = Marker { alloca: marked(body, inst)?, starts: name == "lifetime.start" };
-            if own.get(&marker.alloca).is_some_and(|room| !covers(body, inst, room.size)) {
+            if own.get(&marker.alloca).is_some_and(|colour| !covers(body, inst, colour.size)) {
                 own.remove(&marker.alloca);
             }
             markers[block].push(marker);
@@ -53,11 +55,11 @@ pub(super) fn rooms(module: &Module, layout: &DataLayout, body: &Body, cfg: &Cfg
     Some(assign(starts.keys().map(|alloca| own[alloca]).collect(), &conflicts))
 }
 
-fn own_room(layout: &DataLayout, body: &Body, value: Value) -> Option<Room> {
+fn own_colour(layout: &DataLayout, body: &Body, value: Value) -> Option<Colour> {
     let Inst { opcode: Opcode::Alloca { ty, align }, args, .. } = body.inst(value) else { return None };
     let is_plain = body.as_constant(args[0]) == Some(&Constant::Bits(1)) && layout.size(ty) > 0;
     let is_scalable = matches!(ty, Type::Vector(vector) if vector.scalable);
-    (is_plain && !is_scalable).then(|| Room {
+    (is_plain && !is_scalable).then(|| Colour {
         owner: value,
         size: layout.size(ty),
         align: align.unwrap_or_else(|| layout.align(ty)),
@@ -114,19 +116,19 @@ fn conflicts(
     Some(conflicts)
 }
 
-/// The largest go first, each into the first room that has none that it conflicts with.
-fn assign(mut allocas: Vec<Room>, conflicts: &Map<Value, Vec<Value>>) -> Map<Value, Room> {
+/// The largest go first, each into the first colour that has none that it conflicts with.
+fn assign(mut allocas: Vec<Colour>, conflicts: &Map<Value, Vec<Value>>) -> Map<Value, Colour> {
     allocas.sort_by_key(|alloca| Reverse(alloca.size));
-    let (mut rooms, mut numbers) = (Vec::<Room>::new(), Map::<Value, usize>::default());
+    let (mut colours, mut numbers) = (Vec::<Colour>::new(), Map::<Value, usize>::default());
     for alloca in allocas {
         let others = conflicts.get(&alloca.owner).into_iter().flatten();
         let taken: Set<usize> = others.filter_map(|other| numbers.get(other).copied()).collect();
-        let number = (0..rooms.len()).find(|number| !taken.contains(number)).unwrap_or(rooms.len());
-        match rooms.get_mut(number) {
-            Some(room) => room.align = room.align.max(alloca.align),
-            None => rooms.push(alloca),
+        let number = (0..colours.len()).find(|number| !taken.contains(number)).unwrap_or(colours.len());
+        match colours.get_mut(number) {
+            Some(colour) => colour.align = colour.align.max(alloca.align),
+            None => colours.push(alloca),
         }
         numbers.insert(alloca.owner, number);
     }
-    numbers.into_iter().map(|(alloca, number)| (alloca, rooms[number])).collect()
+    numbers.into_iter().map(|(alloca, number)| (alloca, colours[number])).collect()
 }

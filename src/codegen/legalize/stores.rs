@@ -18,7 +18,8 @@ struct Store {
 
 pub(super) fn join(body: &mut Body, word: u32) {
     for block in body.blocks.keys() {
-        // The latest stores: they have one base and no byte in common, and nothing has looked at memory since the first.
+        // The latest stores: they have one base and no byte in common, and nothing has looked at memory since the
+        // first.
         let (mut run, mut gone) = (Vec::<Store>::new(), Set::default());
         for index in 0..body.blocks[block].insts.len() {
             let inst = body.blocks[block].insts[index];

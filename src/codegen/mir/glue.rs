@@ -33,7 +33,7 @@ impl GlueCopy {
         let source = insts[reader].source;
         let inst = |id: InstructionId, arg| Inst {
             args: smallvec::smallvec![arg],
-            bank: target.instructions[id].out,
+            reg_class: target.instructions[id].out,
             ty,
             source,
             ..Inst::new(Action::Described(id), Pin::After(Position::default()))

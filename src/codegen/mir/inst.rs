@@ -6,7 +6,7 @@ use crate::ir::{Block, MetadataId, Reg, Value};
 use crate::rewrite::dataflow::Position;
 use crate::rewrite::node::{Address, Ty, signed};
 use crate::support::arena::{Arena, key};
-use crate::target::{AlternativeId, BankId, ConditionId, Instruction, InstructionId, Target, Template, TextId};
+use crate::target::{AlternativeId, ConditionId, Instruction, InstructionId, RegClassId, Target, Template, TextId};
 
 key!(
     /// An instruction, and the virtual register that it defines.
@@ -143,8 +143,8 @@ pub(crate) struct Inst {
     pub action: Action,
     /// A described instruction's own fields, then those of its nested operands, then a call's arguments.
     pub args: SmallVec<[Arg; 3]>,
-    /// The bank of the register that it defines.
-    pub bank: Option<BankId>,
+    /// The register class of the register that it defines.
+    pub reg_class: Option<RegClassId>,
     /// The type of its result, or for an instruction that `tests`, of what it tests.
     pub ty: Ty,
     /// Some user counts on the bits above its type.
@@ -171,7 +171,7 @@ impl Inst {
         Self {
             action,
             args,
-            bank: None,
+            reg_class: None,
             ty: Ty::OPAQUE,
             is_extended: false,
             reads_memory: false,

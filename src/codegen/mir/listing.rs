@@ -106,7 +106,8 @@ impl Lister<'_> {
         let mut places = inst.places.iter().copied();
         let mut operand = |arg: &Arg| self.operand(*arg, arg.register().and_then(|_| places.next()));
         let mut operands: Vec<String> = inst.args.iter().filter_map(&mut operand).collect();
-        let own = (inst.bank.is_some() || is_producer).then(|| self.value(id, inst.bank.and_then(|_| places.next())));
+        let own = (inst.reg_class.is_some() || is_producer)
+            .then(|| self.value(id, inst.reg_class.and_then(|_| places.next())));
         operands.extend(places.map(|place| self.place(place)));
         let extra = inst.extra_results.iter().map(|&(id, register)| self.value(id, Some(Location::Register(register))));
         let results = listed(own.into_iter().chain(extra));

@@ -9,7 +9,8 @@ use crate::target::Template;
 pub(crate) const LINE_BYTES: u32 = 3;
 /// The most bytes that one mnemonic stands for, as when a pseudo-instruction loads a 64-bit constant.
 const PSEUDO_INSTRUCTION_BYTES: u64 = 64;
-/// The directives that take no more than an instruction does. Any other, such as `.space` or `.rept`, may take any size.
+/// The directives that take no more than an instruction does. Any other, such as `.space` or `.rept`, may take any
+/// size.
 const SMALL_DIRECTIVES: [&str; 4] = [".arch", ".cfi_", ".insn", ".option"];
 /// Beyond every range.
 const UNBOUNDED: u64 = 1 << 32;

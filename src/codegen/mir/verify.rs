@@ -137,10 +137,10 @@ impl Verifier<'_> {
         };
         require(inst.operands().all(is_available), "a definition dominates its uses")?;
         let mut registers = inst.args.iter().filter_map(Arg::register);
-        require(registers.all(|value| code.insts[value].bank.is_some()), "an operand has a register class")?;
+        require(registers.all(|value| code.insts[value].reg_class.is_some()), "an operand has a register class")?;
         if inst.action == Action::Jump {
             let phis = code.blocks[code.blocks[block].successors[0].to].phis.iter().copied();
-            let class = |value: InstId| code.insts[value].bank;
+            let class = |value: InstId| code.insts[value].reg_class;
             require(inst.operands().map(class).eq(phis.map(class)), "a jump has an argument for each phi")?;
         }
         Ok(())
@@ -149,10 +149,12 @@ impl Verifier<'_> {
     fn places(&self, inst: &Inst) -> Check {
         let target = self.context.target;
         if let Some(instruction) = inst.described(target) {
-            let args = inst.args.iter().filter_map(Arg::register).map(|value| self.code.insts[value].bank);
-            let classes: Vec<_> = args.flatten().chain(inst.bank).chain(instruction.temps.iter().copied()).collect();
-            let fits =
-                |(place, &class): (&Location, _)| place.register().is_none_or(|it| target.registers[it].bank == class);
+            let args = inst.args.iter().filter_map(Arg::register).map(|value| self.code.insts[value].reg_class);
+            let classes: Vec<_> =
+                args.flatten().chain(inst.reg_class).chain(instruction.temps.iter().copied()).collect();
+            let fits = |(place, &class): (&Location, _)| {
+                place.register().is_none_or(|it| target.registers[it].reg_class == class)
+            };
             require(inst.places.len() == classes.len(), "each operand has a place")?;
             require(inst.places.iter().zip(&classes).all(fits), "a register is of its operand's class")?;
         }

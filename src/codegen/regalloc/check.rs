@@ -70,8 +70,8 @@ fn run(context: &Context<'_>, allocated: &Allocated, step: &Step, state: &mut St
     let inst = &allocated.code.insts[id];
     let instruction = inst.described(context.target);
     let clobbered: Vec<Location> = clobbers(context.target, inst).map(Location::Register).collect();
-    let temps =
-        &writes[usize::from(inst.bank.is_some())..][..instruction.map_or(0, |instruction| instruction.temps.len())];
+    let temps = &writes[usize::from(inst.reg_class.is_some())..]
+        [..instruction.map_or(0, |instruction| instruction.temps.len())];
     let args = inst.args.iter().enumerate().filter(|(_, arg)| arg.register().is_some() && inst.action != Action::Jump);
     for ((field, arg), place) in args.zip(&reads) {
         let is_tied = instruction.is_some_and(|instruction| instruction.tied == Some(field));
@@ -90,7 +90,7 @@ fn run(context: &Context<'_>, allocated: &Allocated, step: &Step, state: &mut St
         }
     }
     clobbered.iter().chain(temps).for_each(|place| drop(state.remove(place)));
-    state.extend(inst.bank.map(|_| (writes[0], smallvec![id])));
+    state.extend(inst.reg_class.map(|_| (writes[0], smallvec![id])));
     state
         .extend(inst.extra_results.iter().map(|&(result, register)| (Location::Register(register), smallvec![result])));
     Ok(())

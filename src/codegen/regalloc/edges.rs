@@ -1,4 +1,5 @@
-//! Empties the blocks that split edges. A few moves cost less before the branch than behind it with a jump of their own.
+//! Empties the blocks that split edges. A few moves cost less before the branch than behind it with a jump of their
+//! own.
 
 use super::{Allocated, Registers, Step, clobbers};
 use crate::codegen::context::Context;

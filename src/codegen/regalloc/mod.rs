@@ -1,4 +1,5 @@
-//! Register allocation: gives each operand of a scheduled [`Function`] a place, and adds the moves that bring values there.
+//! Register allocation: gives each operand of a scheduled [`Function`] a place, and adds the moves that bring values
+//! there.
 //!
 //! A move never writes glue, so it may stand between a producer and its readers.
 
@@ -19,7 +20,7 @@ use crate::driver::Allocator;
 use crate::ir::{Block, Reg};
 use crate::support::arena::{Arena, Key};
 use crate::support::diagnostic::Result;
-use crate::target::{BankId, Target};
+use crate::target::{RegClassId, Target};
 
 /// An instruction or a move that still knows which values it stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +28,7 @@ enum Step {
     /// The places are those of its register arguments in order, then `out`, then its temporaries. A jump has none.
     Inst(InstId, SmallVec<[Location; 4]>),
     /// At least one end is a register. If the value is known, only the bits that it has need to move.
-    Move { bank: BankId, value: Option<InstId>, from: Location, to: Location },
+    Move { reg_class: RegClassId, value: Option<InstId>, from: Location, to: Location },
 }
 
 /// What an allocator returns. [`rewrite`] puts the steps into the function.

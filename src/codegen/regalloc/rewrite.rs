@@ -15,8 +15,8 @@ pub(super) fn rewrite(context: &Context<'_>, Allocated { mut code, steps }: Allo
             inst.args.iter().filter_map(|arg| if let Arg::Fixed(_, register) = arg { Some(register) } else { None });
         let mut registers = registers.chain(inst.extra_results.iter().map(|result| &result.1));
         registers.any(|register| {
-            target.stack.preserved.contains(register)
-                || target.stack.also_preserved.contains(register)
+            target.stack.callee_saved.contains(register)
+                || target.stack.also_callee_saved.contains(register)
                 || target.convention.withheld.contains_key(register)
         })
     };

@@ -69,10 +69,10 @@ fn dag(recipes: &[(usize, [usize; 2], u8, u32)]) -> Function {
             3 => Pin::After(here),
             _ => Pin::After(Position::default()),
         };
-        let (bank, origins) = (instruction.out, smallvec::smallvec![(block, place)]);
+        let (reg_class, origins) = (instruction.out, smallvec::smallvec![(block, place)]);
         let inst = insts.push(Inst {
             args,
-            bank,
+            reg_class,
             ty: Ty::scalar(Scalar::Int(64)),
             origins,
             ..Inst::new(Action::Described(id), pin)
@@ -143,7 +143,7 @@ fn check(mut code: Function) -> Result<(), TestCaseError> {
     prop_assert_eq!(code.blocks[block].insts.last(), skeleton.last());
     for id in skeleton[..skeleton.len() - 1].iter().chain(&floating) {
         // A producer of glue may give way to its twin, or to its repeats.
-        let is_right = computed.get(id).map_or(code.insts[*id].bank.is_none(), |&result| result == meant[*id]);
+        let is_right = computed.get(id).map_or(code.insts[*id].reg_class.is_none(), |&result| result == meant[*id]);
         prop_assert!(is_right, "{id:?} computes something else");
     }
     Ok(())

@@ -50,12 +50,16 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// A bank, a register, or a list of those.
+    /// A register class, a register, or a list of those.
     pub(super) fn registers(&mut self) -> Result<Vec<Reg>> {
         let one = |reader: &mut Self| {
             reader.named("bank or register", |target, name| {
-                let bank = target.banks.values().find(|bank| bank.name == name).map(|bank| bank.registers.clone());
-                bank.or_else(|| Some(vec![target.registers.keys().find(|&id| target.registers[id].name == name)?]))
+                let reg_class = target
+                    .reg_classes
+                    .values()
+                    .find(|reg_class| reg_class.name == name)
+                    .map(|reg_class| reg_class.registers.clone());
+                reg_class.or_else(|| Some(vec![target.registers.keys().find(|&id| target.registers[id].name == name)?]))
             })
         };
         if self.parser.peek(0).is_some_and(|token| token.is("(")) { Ok(self.list(one)?.concat()) } else { one(self) }
@@ -106,7 +110,7 @@ impl Reader<'_> {
             let fill = |text: &str| {
                 let Spelled::Register(register) = subject else { return text.to_owned() };
                 let register = &self.target.registers[register];
-                let views = self.target.banks[register.bank].views.iter().zip(&register.spellings);
+                let views = self.target.reg_classes[register.reg_class].views.iter().zip(&register.spellings);
                 views.fold(text.to_owned(), |text, (view, spelling)| text.replace(&["{", view, "}"].concat(), spelling))
             };
             let texts = [fill(&first.text), fill(second.as_ref().unwrap_or(&first.text)).replace(SIGILS, "")];
@@ -120,9 +124,9 @@ impl Reader<'_> {
     }
 }
 
-/// Tells the assembler what the banks and the convention say.
+/// Tells the assembler what the register classes and the convention say.
 pub(super) fn complete(target: &mut Target) {
-    let Target { assembler, registers, banks, stack, convention, .. } = target;
+    let Target { assembler, registers, reg_classes, stack, convention, .. } = target;
     assembler.frame_record = -i64::from(stack.frame_pointer_bias);
     let traits = |(id, register): (Reg, &crate::target::Register)| {
         let duty = match id {
@@ -130,11 +134,15 @@ pub(super) fn complete(target: &mut Target) {
             _ if convention.withheld.contains_key(&id) => Duty::Reserved,
             _ if Some(id) == stack.link => Duty::Link,
             _ if id == stack.frame_pointer => Duty::FramePointer,
-            _ if stack.preserved.contains(&id) => Duty::Preserved,
+            _ if stack.callee_saved.contains(&id) => Duty::CalleeSaved,
             _ => Duty::Volatile,
         };
-        let bank = &banks[register.bank];
-        RegisterTraits { is_float: bank.holds.iter().all(|ty| ty.scalar != Scalar::BOOL), bits: bank.bytes * 8, duty }
+        let reg_class = &reg_classes[register.reg_class];
+        RegisterTraits {
+            is_float: reg_class.holds.iter().all(|ty| ty.scalar != Scalar::BOOL),
+            bits: reg_class.bytes * 8,
+            duty,
+        }
     };
     assembler.registers = registers.iter().map(traits).collect();
     for (id, register) in registers.iter() {

@@ -131,7 +131,7 @@ impl Reader<'_> {
             entry: Entry { latency: 1, ..entry },
             result,
             alias: None,
-            out: result.and_then(|form| self.target.bank_of(form)),
+            out: result.and_then(|form| self.target.reg_class_of(form)),
             fixed_out: None,
             tied: None,
             untied: None,
@@ -151,8 +151,8 @@ impl Reader<'_> {
             range: None,
         };
         if self.parser.at(TokenKind::Name) {
-            let (field, bank) = self.register_field(&instruction.entry)?;
-            if instruction.out != Some(bank) {
+            let (field, reg_class) = self.register_field(&instruction.entry)?;
+            if instruction.out != Some(reg_class) {
                 return Err(self.error(&name, "an operand can stand for the result only in the result's own bank"));
             }
             instruction.alias = Some(field);
@@ -184,8 +184,8 @@ impl Reader<'_> {
         match ATTRIBUTES.into_iter().find(|keyword| self.parser.eat(keyword)) {
             None => return Ok(false),
             Some("tied") => {
-                let (field, bank) = self.register_field(&instruction.entry)?;
-                if instruction.out.replace(bank).is_some_and(|result| result != bank) {
+                let (field, reg_class) = self.register_field(&instruction.entry)?;
+                if instruction.out.replace(reg_class).is_some_and(|result| result != reg_class) {
                     return Err(self.parser.source.error(self.parser.last_span(), "this is not in the result's bank"));
                 }
                 instruction.tied = Some(field);
@@ -194,7 +194,7 @@ impl Reader<'_> {
             Some("fixed") => instruction.fixed.push((self.field(&instruction.entry)?, self.register()?)),
             Some("temp") => {
                 pending.temps.push(self.parser.token(TokenKind::Name, "a name")?.text);
-                instruction.temps.push(self.bank_name()?);
+                instruction.temps.push(self.reg_class_name()?);
             }
             Some("untied") => pending.untied = Some(self.text()?),
             Some("in_place") => instruction.updates_spill = true,
@@ -216,22 +216,27 @@ impl Reader<'_> {
         self.named("variable", |_, name| entry.pattern.vars.iter().position(|var| var.name == name))
     }
 
-    fn register_field(&mut self, entry: &Entry) -> Result<(usize, crate::target::BankId)> {
+    fn register_field(&mut self, entry: &Entry) -> Result<(usize, crate::target::RegClassId)> {
         let field = self.field(entry)?;
-        let bank = if let Role::Form(form) = entry.roles[field] { self.target.bank_of(form) } else { None };
+        let reg_class = if let Role::Form(form) = entry.roles[field] { self.target.reg_class_of(form) } else { None };
         let message = "this has to be a variable whose form is a register's";
-        Ok((field, bank.ok_or_else(|| self.parser.source.error(self.parser.last_span(), message))?))
+        Ok((field, reg_class.ok_or_else(|| self.parser.source.error(self.parser.last_span(), message))?))
     }
 
     /// An instruction's names are its fields, `out`, `target`, and its temporaries. One that it lacks ends in `-`.
     fn complete(&self, instruction: &mut Instruction, text: &Token, values: &[String], pending: Pending) -> Result<()> {
-        let register = |bank| Subject::Register { views: &self.target.banks[bank].views };
+        let register = |reg_class| Subject::Register { views: &self.target.reg_classes[reg_class].views };
         let root = &instruction.entry.pattern.root;
         let mut names = self.field_names(&instruction.entry, values);
-        names.push(instruction.out.map_or(("out-", Subject::Other), |bank| ("out", register(bank))));
+        names.push(instruction.out.map_or(("out-", Subject::Other), |reg_class| ("out", register(reg_class))));
         names.push((if root.op() == Some(Op::Branch) { "target" } else { "target-" }, Subject::Other));
-        names
-            .extend(pending.temps.iter().map(String::as_str).zip(instruction.temps.iter().map(|&bank| register(bank))));
+        names.extend(
+            pending
+                .temps
+                .iter()
+                .map(String::as_str)
+                .zip(instruction.temps.iter().map(|&reg_class| register(reg_class))),
+        );
         let template = |text: Option<Token>| text.map(|text| self.template(&text, &names)).transpose();
         let spilled = template(pending.spilled)?;
         let (untied, inverse, text) =
@@ -266,7 +271,8 @@ impl Reader<'_> {
             "a branch needs an `inverse` text"
         } else if (instruction.untied.is_some() || instruction.updates_spill) && instruction.tied.is_none() {
             "only a `tied` instruction has an `untied` text, or works `in_place`"
-        } else if instruction.fixed_out.is_some_and(|out| Some(self.target.registers[out].bank) != instruction.out) {
+        } else if instruction.fixed_out.is_some_and(|out| Some(self.target.registers[out].reg_class) != instruction.out)
+        {
             "`fixed out` needs a register of the result's bank"
         } else if instruction.tied.is_some_and(|tied| instruction.fixed.iter().any(|fixed| fixed.0 == tied))
             || instruction.tied.is_some() && instruction.fixed_out.is_some()
@@ -293,7 +299,7 @@ impl Reader<'_> {
     fn field_names<'n>(&'n self, entry: &'n Entry, values: &'n [String]) -> Vec<(&'n str, Subject<'n>)> {
         let subjects = entry.roles.iter().map(|role| match *role {
             Role::Form(form) => match self.target.forms[form].home {
-                Home::Bank(bank) => Subject::Register { views: &self.target.banks[bank].views },
+                Home::RegClass(reg_class) => Subject::Register { views: &self.target.reg_classes[reg_class].views },
                 Home::Glue(_) => Subject::Condition,
             },
             Role::Constant => Subject::Constant,

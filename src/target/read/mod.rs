@@ -10,8 +10,8 @@ use std::path::Path;
 use super::semantics::Clause;
 use super::template::Subject;
 use super::{
-    Bank, BankId, ConditionId, Conditions, Form, FormId, GlueId, Home, Offsets, Origin, Reach, Register, Target,
-    Template,
+    ConditionId, Conditions, Form, FormId, GlueId, Home, Offsets, Origin, Reach, RegClass, RegClassId, Register,
+    Target, Template,
 };
 use crate::ir::{DataLayout, Reg};
 use crate::rewrite::node::{Scalar, Ty};
@@ -21,8 +21,8 @@ use crate::support::diagnostic::{Error, Result, Source};
 use crate::target::Abi;
 
 /// The register allocator's limits, and the bits in a set of glue registers.
-const MAX_BANKS: usize = 3;
-const MAX_BANK_REGISTERS: usize = 63;
+const MAX_REG_CLASSES: usize = 3;
+const MAX_CLASS_REGISTERS: usize = 63;
 const MAX_GLUE: usize = 32;
 const MAX_UNPROBED_BYTES: u32 = 2048;
 
@@ -35,8 +35,10 @@ pub(super) fn read(source: &Source, bases: Option<&[Source]>, conditions: &Condi
     let Reader { mut target, mut declared, inherited, .. } = Reader::run(source, bases, conditions, 0)?;
     declared.extend(inherited);
     assembler::complete(&mut target);
-    let moves =
-        target.banks.values().flat_map(|bank| ["move", "spill", "reload"].map(|kind| format!("{kind}_{}", bank.name)));
+    let moves = target
+        .reg_classes
+        .values()
+        .flat_map(|reg_class| ["move", "spill", "reload"].map(|kind| format!("{kind}_{}", reg_class.name)));
     // A branch's own text begins an `if`.
     let clauses = Clause::ALL[1..].iter().map(|clause| clause.name()).filter(|_| target.is_structured);
     let control = clauses.chain((!target.is_structured).then_some("jump"));
@@ -117,7 +119,7 @@ impl<'a> Reader<'a> {
             "bank" if !self.target.semantics.state.is_empty() => {
                 return Err(self.error(&keyword, "every `bank` comes before any `state`"));
             }
-            "bank" => self.bank()?,
+            "bank" => self.reg_class()?,
             "glue" => {
                 let name = self.declare("glue register")?;
                 if self.target.glue.push(name.text.clone()).index() == MAX_GLUE {
@@ -148,10 +150,10 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn bank(&mut self) -> Result<()> {
+    fn reg_class(&mut self) -> Result<()> {
         let name = self.declare("form or operand")?;
-        if self.target.banks.len() == MAX_BANKS {
-            return Err(self.error(&name, format!("a target has at most {MAX_BANKS} banks")));
+        if self.target.reg_classes.len() == MAX_REG_CLASSES {
+            return Err(self.error(&name, format!("a target has at most {MAX_REG_CLASSES} banks")));
         }
         self.parser.expect("bytes")?;
         let bytes = self.power_of_two()?;
@@ -161,10 +163,10 @@ impl<'a> Reader<'a> {
             if self.parser.eat("extends") { self.list(|reader| reader.scalar().map(Ty::scalar))? } else { Vec::new() };
         self.parser.expect("views")?;
         let views = self.list(|reader| Ok(reader.parser.token(TokenKind::Name, "a view")?.text))?;
-        let bank = BankId::new(self.target.banks.len());
-        let form = self.target.forms.push(Form { name: name.text.clone(), home: Home::Bank(bank) });
+        let reg_class = RegClassId::new(self.target.reg_classes.len());
+        let form = self.target.forms.push(Form { name: name.text.clone(), home: Home::RegClass(reg_class) });
         let origin = Origin { source: self.target.sources.len() - 1, span: name.span };
-        self.target.banks.push(Bank {
+        self.target.reg_classes.push(RegClass {
             name: name.text,
             origin,
             bytes,
@@ -174,7 +176,7 @@ impl<'a> Reader<'a> {
             registers: Vec::new(),
             form,
         });
-        self.block(|reader| reader.bank_register(bank))
+        self.block(|reader| reader.reg_class_register(reg_class))
     }
 
     fn scalar(&mut self) -> Result<Scalar> {
@@ -184,18 +186,18 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn bank_register(&mut self, bank: BankId) -> Result<()> {
+    fn reg_class_register(&mut self, reg_class: RegClassId) -> Result<()> {
         let name = self.declare("register")?;
         let spellings = self.list(|reader| Ok(reader.text()?.text))?;
-        if spellings.is_empty() || spellings.len() != self.target.banks[bank].views.len() {
+        if spellings.is_empty() || spellings.len() != self.target.reg_classes[reg_class].views.len() {
             return Err(self.error(&name, "a register has one spelling for each view of its bank"));
         }
-        if self.target.banks[bank].registers.len() == MAX_BANK_REGISTERS {
-            return Err(self.error(&name, format!("a bank has at most {MAX_BANK_REGISTERS} registers")));
+        if self.target.reg_classes[reg_class].registers.len() == MAX_CLASS_REGISTERS {
+            return Err(self.error(&name, format!("a bank has at most {MAX_CLASS_REGISTERS} registers")));
         }
         let dwarf = if self.parser.eat("dwarf") { Some(self.number()?) } else { None };
-        let register = self.target.registers.push(Register { name: name.text, bank, spellings, dwarf });
-        self.target.banks[bank].registers.push(register);
+        let register = self.target.registers.push(Register { name: name.text, reg_class, spellings, dwarf });
+        self.target.reg_classes[reg_class].registers.push(register);
         Ok(())
     }
 
@@ -203,7 +205,7 @@ impl<'a> Reader<'a> {
         let name = self.declare("form or operand")?.text;
         let home = match self.parser.eat("in") {
             true => Home::Glue(self.glue()?),
-            false => self.parser.expect("is").and_then(|()| self.bank_name()).map(Home::Bank)?,
+            false => self.parser.expect("is").and_then(|()| self.reg_class_name()).map(Home::RegClass)?,
         };
         self.target.forms.push(Form { name, home });
         Ok(())
@@ -245,11 +247,11 @@ impl<'a> Reader<'a> {
             "float_count" => self.target.convention.float_count = Some(self.register()?),
             "indirect_result" => self.target.convention.indirect_result = Some(self.register()?),
             "stack_align" => self.target.convention.stack_align = self.power_of_two()?,
-            "preserved" => self.target.stack.preserved = self.list(Self::register)?,
-            "also_preserved" => self.target.stack.also_preserved = self.list(Self::registers)?.concat(),
+            "preserved" => self.target.stack.callee_saved = self.list(Self::register)?,
+            "also_preserved" => self.target.stack.also_callee_saved = self.list(Self::registers)?.concat(),
             "reserved" => self.target.stack.reserved = self.list(Self::register)?,
             "scratch" => self.target.stack.scratch = Some(self.register()?),
-            "preserved_bytes" => self.target.stack.preserved_bytes = Some(self.power_of_two()?),
+            "preserved_bytes" => self.target.stack.callee_saved_bytes = Some(self.power_of_two()?),
             "push_bytes" => self.target.stack.push_bytes = self.power_of_two()?,
             "frame_pointer_bias" => self.target.stack.frame_pointer_bias = self.number()?,
             "link_register" => self.target.stack.link = Some(self.register()?),
@@ -271,9 +273,11 @@ impl<'a> Reader<'a> {
             while !self.parser.at_label() && self.parser.eat("reach") {
                 reach.0.push(self.offsets()?);
             }
-            let banks = || self.target.banks.values();
-            let bank = banks().find(|bank| name.ends_with(&format!("_{}", bank.name))).or(banks().next());
-            let register = Subject::Register { views: bank.map_or(&[], |bank| &bank.views) };
+            let reg_classes = || self.target.reg_classes.values();
+            let reg_class = reg_classes()
+                .find(|reg_class| name.ends_with(&format!("_{}", reg_class.name)))
+                .or(reg_classes().next());
+            let register = Subject::Register { views: reg_class.map_or(&[], |reg_class| &reg_class.views) };
             let registers = ["from", "to", "high"].map(|name| (name, register));
             let names = [registers, ["base", "offset", "target"].map(|name| (name, Subject::Other))].concat();
             variants.push((Template::parse(&text.text, &names).map_err(|message| self.error(&text, message))?, reach));
@@ -363,8 +367,8 @@ impl<'a> Reader<'a> {
         self.named("register", |target, name| target.registers.keys().find(|&id| target.registers[id].name == name))
     }
 
-    fn bank_name(&mut self) -> Result<BankId> {
-        self.named("bank", |target, name| target.banks.keys().find(|&id| target.banks[id].name == name))
+    fn reg_class_name(&mut self) -> Result<RegClassId> {
+        self.named("bank", |target, name| target.reg_classes.keys().find(|&id| target.reg_classes[id].name == name))
     }
 
     fn glue(&mut self) -> Result<GlueId> {

@@ -111,8 +111,9 @@ impl Reader<'_> {
     fn field_kind(&self, kind: &str, text: &Token) -> Result<(Field, Scalar)> {
         let (target, modes) = (&self.target, &self.target.semantics.modes);
         let bits = |prefix| kind.strip_prefix(prefix)?.parse::<u32>().ok().filter(|bits| (1..=64).contains(bits));
-        if let Some(bank) = target.banks.keys().find(|&bank| target.banks[bank].name == kind) {
-            return Ok((Field::Register(bank), target.register_scalar(bank)));
+        if let Some(reg_class) = target.reg_classes.keys().find(|&reg_class| target.reg_classes[reg_class].name == kind)
+        {
+            return Ok((Field::Register(reg_class), target.register_scalar(reg_class)));
         }
         if let Some(mode) = modes.iter().position(|mode| mode.name == kind) {
             return Ok((Field::Mode(mode), modes[mode].scalar));

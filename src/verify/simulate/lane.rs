@@ -156,7 +156,7 @@ impl<'a> Lane<'a> {
         let result = self.host.call(name, &args, &signature.result)?;
 
         let is_kept = |cell: usize| {
-            [&stack.preserved, &stack.reserved].into_iter().flatten().any(|register| register.index() == cell)
+            [&stack.callee_saved, &stack.reserved].into_iter().flatten().any(|register| register.index() == cell)
         };
         self.cells.iter_mut().enumerate().filter(|(cell, _)| !is_kept(*cell)).for_each(|(_, bits)| *bits = GARBAGE);
         self.set(stack.pointer, after);

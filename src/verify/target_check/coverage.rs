@@ -71,16 +71,16 @@ pub(super) fn check(target: &Target, findings: &mut Findings) -> Vec<&'static st
         function: procedure(body),
         scalar: target.word(),
     }));
-    let (mut seen, mut lists) = (Set::default(), vec![String::new(); target.banks.len()]);
+    let (mut seen, mut lists) = (Set::default(), vec![String::new(); target.reg_classes.len()]);
     for probe in &probes {
         if let Some(failure) = failure(&probe.function).filter(|failure| seen.insert(failure.clone())) {
-            let bank = target.bank_for(Ty::scalar(probe.scalar)).unwrap_or_default();
-            lists[bank.index()] += &format!("\n  `{}`: {failure}", probe.what);
+            let reg_class = target.reg_class_for(Ty::scalar(probe.scalar)).unwrap_or_default();
+            lists[reg_class.index()] += &format!("\n  `{}`: {failure}", probe.what);
         }
     }
-    for (bank, list) in target.banks.values().zip(lists).filter(|(_, list)| !list.is_empty()) {
-        let message = format!("nothing selects some legal operations on what `{}` holds", bank.name);
-        findings.0.insert((bank.origin.clone(), "coverage"), (message, list));
+    for (reg_class, list) in target.reg_classes.values().zip(lists).filter(|(_, list)| !list.is_empty()) {
+        let message = format!("nothing selects some legal operations on what `{}` holds", reg_class.name);
+        findings.0.insert((reg_class.origin.clone(), "coverage"), (message, list));
     }
     OPTIONAL.iter().filter(|(_, body)| failure(&procedure(body)).is_some()).map(|(name, _)| *name).collect()
 }
@@ -92,7 +92,7 @@ fn procedure(body: &str) -> String {
 fn operations(target: &Target) -> Vec<Probe> {
     let word = target.word().bits();
     let integers = [64, 32, 16, 8, 1].into_iter().filter(|&bits| u32::from(bits) <= word).map(Scalar::Int);
-    let floats = target.banks.values().flat_map(|bank| &bank.holds).map(|ty| ty.scalar);
+    let floats = target.reg_classes.values().flat_map(|reg_class| &reg_class.holds).map(|ty| ty.scalar);
     let floats = floats.filter(|scalar| matches!(scalar, Scalar::Float(_)) && (32..=word).contains(&scalar.bits()));
     let scalars: Vec<Scalar> = integers.chain(floats).collect();
     let mut probes = Vec::new();

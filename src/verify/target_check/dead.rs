@@ -32,7 +32,10 @@ pub(super) fn check(target: &Target, findings: &mut Findings) -> Result<()> {
     }
     for (index, instruction) in target.instructions.values().enumerate() {
         let (entry, mut typings) = (&instruction.entry, checker.typings(&instruction.entry));
-        let holds = instruction.result.and_then(|form| target.bank_of(form)).map(|bank| &target.banks[bank].holds);
+        let holds = instruction
+            .result
+            .and_then(|form| target.reg_class_of(form))
+            .map(|reg_class| &target.reg_classes[reg_class].holds);
         typings
             .retain(|typing| holds.is_none_or(|holds| holds.contains(&Ty::scalar(typing.scalar(&entry.pattern.root)))));
         let unread =
@@ -73,7 +76,7 @@ impl<'a> Checker<'a> {
     fn is_given(&self, form: FormId) -> bool {
         let target = self.target;
         let mut results = target.instructions.values().filter_map(|instruction| instruction.result);
-        target.banks.values().any(|bank| bank.form == form) || results.any(|result| result == form)
+        target.reg_classes.values().any(|reg_class| reg_class.form == form) || results.any(|result| result == form)
     }
 
     /// Why an entry matches nothing.

@@ -97,7 +97,7 @@ fn declarations(target: &Target, line: &str) -> String {
     let start = crate::target::semantics::words(line).first().map(|&word| Piece::Word(word.into()));
     let piece = |piece: &Piece| match piece {
         Piece::Word(word) => word.clone(),
-        &Piece::Field(Field::Register(bank)) => format!("{{{}}}", target.banks[bank].name),
+        &Piece::Field(Field::Register(reg_class)) => format!("{{{}}}", target.reg_classes[reg_class].name),
         &Piece::Field(Field::Mode(mode)) => format!("{{{}}}", target.semantics.modes[mode].name),
         Piece::Field(Field::Number(range)) => format!("{{{} to {}}}", range.start(), range.end()),
         Piece::Field(Field::Address) => "{symbol}".into(),

@@ -29,11 +29,11 @@ impl<'a> Picker<'a> {
         let duty = |register: Reg| self.assembler.registers[register].duty;
         let holders = |register: Reg| self.taken.iter().filter(move |taken| taken.0 == register).map(|taken| taken.1);
         let is_free = |&register: &Reg| {
-            matches!(duty(register), Duty::Volatile | Duty::Preserved)
+            matches!(duty(register), Duty::Volatile | Duty::CalleeSaved)
                 && !self.clobbered.contains(&register)
                 && holders(register).all(|other| other != span && other != Span::Whole && span != Span::Whole)
         };
-        let price = |&register: &Reg| (holders(register).count(), duty(register) == Duty::Preserved);
+        let price = |&register: &Reg| (holders(register).count(), duty(register) == Duty::CalleeSaved);
         let register = match choices {
             &[named] => named,
             _ => choices.iter().copied().filter(is_free).min_by_key(price).ok_or_else(exhausted)?,

@@ -39,7 +39,7 @@ pub(super) fn allocate(context: &Context<'_>, code: Function, check: bool) -> Re
             InstOrEdit::Edit(&Edit::Move { from, to }) => {
                 let (from, to) = (location(from), location(to));
                 let end = from.register().or(to.register()).expect("no move is from the stack to the stack");
-                Step::Move { bank: target.registers[end].bank, value: None, from, to }
+                Step::Move { reg_class: target.registers[end].reg_class, value: None, from, to }
             }
         }));
     }

@@ -1,25 +1,24 @@
 //! Presents scheduled code to regalloc2.
 
-use regalloc2::{
-    InstRange, MachineEnv, Operand, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, RegClass, VReg,
-};
+use regalloc2::{InstRange, MachineEnv, Operand, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, VReg};
 
 use crate::codegen::context::Context;
 use crate::codegen::mir::{Action, Arg, Function, Inst, InstId};
 use crate::ir::Reg;
 use crate::support::arena::Key;
 use crate::support::diagnostic::{Error, Result};
-use crate::target::{BankId, Target};
+use crate::target::{RegClassId, Target};
 
-const CLASSES: [RegClass; 3] = [RegClass::Int, RegClass::Float, RegClass::Vector];
+const CLASSES: [regalloc2::RegClass; 3] =
+    [regalloc2::RegClass::Int, regalloc2::RegClass::Float, regalloc2::RegClass::Vector];
 
 fn physical(target: &Target, register: Reg) -> PReg {
-    let bank = target.registers[register].bank;
-    PReg::new(register.index() - target.banks[bank].registers[0].index(), CLASSES[bank.index()])
+    let reg_class = target.registers[register].reg_class;
+    PReg::new(register.index() - target.reg_classes[reg_class].registers[0].index(), CLASSES[reg_class.index()])
 }
 
 pub(super) fn register_of(target: &Target, preg: PReg) -> Reg {
-    target.banks[BankId::new(preg.class() as usize)].registers[preg.hw_enc()]
+    target.reg_classes[RegClassId::new(preg.class() as usize)].registers[preg.hw_enc()]
 }
 
 #[derive(Default)]
@@ -49,13 +48,13 @@ pub(super) struct Presented {
 impl Presented {
     pub fn new(context: &Context<'_>, code: &Function) -> Result<Self> {
         let (target, cfg) = (context.target, &context.cfg);
-        let slot_bytes = target.banks.values().map(|bank| bank.bytes).min().unwrap_or(1);
+        let slot_bytes = target.reg_classes.values().map(|reg_class| reg_class.bytes).min().unwrap_or(1);
         let mut function = Self {
             machine: machine(context),
             insts: Vec::new(),
             slot_bytes,
             slots_for_class: std::array::from_fn(|class| {
-                target.banks.values().nth(class).map_or(1, |bank| (bank.bytes / slot_bytes) as usize)
+                target.reg_classes.values().nth(class).map_or(1, |reg_class| (reg_class.bytes / slot_bytes) as usize)
             }),
             blocks: Vec::new(),
             details: Vec::new(),
@@ -125,13 +124,13 @@ impl Presented {
         let define = |value, constraint| {
             Operand::new(virtual_register(code, value), constraint, OperandKind::Def, OperandPos::Late)
         };
-        if inst.bank.is_some() {
+        if inst.reg_class.is_some() {
             let constraint = instruction.and_then(|instruction| instruction.fixed_out).map(&mut fixed);
             self.operands
                 .push(define(id, constraint.or(tied.map(OperandConstraint::Reuse)).unwrap_or(OperandConstraint::Reg)));
         }
-        for bank in instruction.iter().flat_map(|instruction| &instruction.temps) {
-            self.operands.push(Operand::reg_temp(VReg::new(self.vregs, CLASSES[bank.index()])));
+        for reg_class in instruction.iter().flat_map(|instruction| &instruction.temps) {
+            self.operands.push(Operand::reg_temp(VReg::new(self.vregs, CLASSES[reg_class.index()])));
             self.vregs += 1;
         }
         self.operands.extend(inst.extra_results.iter().map(|&(result, register)| define(result, fixed(register))));
@@ -141,22 +140,22 @@ impl Presented {
 }
 
 fn virtual_register(code: &Function, value: InstId) -> VReg {
-    VReg::new(value.index(), CLASSES[code.insts[value].bank.expect("a value in a register has a bank").index()])
+    VReg::new(value.index(), CLASSES[code.insts[value].reg_class.expect("a value in a register has a bank").index()])
 }
 
-/// Preserved registers come last, since each costs a save and a restore.
+/// Callee-saved registers come last, since each costs a save and a restore.
 fn machine(context: &Context<'_>) -> MachineEnv {
     let (target, stack) = (context.target, &context.target.stack);
-    let (mut volatile, mut preserved) = ([PRegSet::empty(); 3], [PRegSet::empty(); 3]);
-    for bank in target.banks.keys() {
-        for register in context.allocatable(bank) {
-            let sets = if stack.preserved.contains(&register) { &mut preserved } else { &mut volatile };
-            sets[bank.index()].add(physical(target, register));
+    let (mut volatile, mut callee_saved) = ([PRegSet::empty(); 3], [PRegSet::empty(); 3]);
+    for reg_class in target.reg_classes.keys() {
+        for register in context.allocatable(reg_class) {
+            let sets = if stack.callee_saved.contains(&register) { &mut callee_saved } else { &mut volatile };
+            sets[reg_class.index()].add(physical(target, register));
         }
     }
     MachineEnv {
         preferred_regs_by_class: volatile,
-        non_preferred_regs_by_class: preserved,
+        non_preferred_regs_by_class: callee_saved,
         scratch_by_class: [None; 3],
         fixed_stack_slots: Vec::new(),
     }
@@ -217,7 +216,7 @@ impl regalloc2::Function for Presented {
         self.vregs
     }
 
-    fn spillslot_size(&self, class: RegClass) -> usize {
+    fn spillslot_size(&self, class: regalloc2::RegClass) -> usize {
         self.slots_for_class[class as usize]
     }
 

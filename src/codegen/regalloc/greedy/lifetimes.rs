@@ -1,8 +1,8 @@
 //! Numbers the points of a function, and finds where each value is live and how it is used.
 //!
 //! Each instruction, and the label of each block, is a step with three points. Values change their places just before
-//! the first. Copies into fixed and tied registers read at the first, the instruction reads at the second, and it writes
-//! at the third.
+//! the first. Copies into fixed and tied registers read at the first, the instruction reads at the second, and it
+//! writes at the third.
 
 use smallvec::SmallVec;
 
@@ -113,10 +113,12 @@ impl Lifetimes {
             steps.push((block, None));
             for &id in &code.blocks[block].insts {
                 steps.push((block, Some(id)));
-                for &bank in code.insts[id].described(context.target).iter().flat_map(|instruction| &instruction.temps)
+                for &reg_class in
+                    code.insts[id].described(context.target).iter().flat_map(|instruction| &instruction.temps)
                 {
-                    let temp =
-                        code.insts.push(Inst { bank: Some(bank), ..Inst::new(Action::Phi, Pin::Skeleton(block)) });
+                    let temp = code
+                        .insts
+                        .push(Inst { reg_class: Some(reg_class), ..Inst::new(Action::Phi, Pin::Skeleton(block)) });
                     temps.entry(id).or_insert_with(SmallVec::new).push(temp);
                 }
             }
@@ -210,7 +212,7 @@ impl Builder<'_> {
             }
         }
         self.lifetimes.reserved.extend(clobbers(target, inst).map(|register| (register, step + 2, None)));
-        if inst.bank.is_some() && fixed_out.is_none() {
+        if inst.reg_class.is_some() && fixed_out.is_none() {
             self.define(id, step + if tied.is_some() { 1 } else { 2 }, step + STEP);
             let can_update = instruction.is_some_and(|instruction| instruction.updates_spill) && !inst.is_extended;
             self.note(id, step, if can_update { UseKind::Update } else { UseKind::Write });

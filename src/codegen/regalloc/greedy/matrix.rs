@@ -1,7 +1,7 @@
-//! Which piece has each register at each point.
+//! Which live range has each register at each point.
 
 use super::lifetimes::{Point, Segment};
-use super::pieces::PieceId;
+use super::live_ranges::LiveRangeId;
 use crate::codegen::mir::InstId;
 use crate::ir::Reg;
 use crate::support::arena::{Arena, Map};
@@ -47,9 +47,10 @@ impl Points {
 struct Row {
     reserved: Points,
     taken: Points,
-    /// At each point that is taken, the piece and the end of its segment. It is empty until the register is first used.
-    owners: Vec<(PieceId, Point)>,
-    pieces: u32,
+    /// At each point that is taken, the live range and the end of its segment. It is empty until the register is first
+    /// used.
+    owners: Vec<(LiveRangeId, Point)>,
+    live_ranges: u32,
 }
 
 pub(super) struct Matrix {
@@ -75,7 +76,7 @@ impl Matrix {
     }
 
     pub fn is_used(&self, register: Reg) -> bool {
-        self.rows[register].pieces > 0
+        self.rows[register].live_ranges > 0
     }
 
     /// The first point of a segment, from `start` on, at which the register is reserved for something else.
@@ -103,30 +104,34 @@ impl Matrix {
         row.taken.first(start, end).is_none() && row.reserved.first(start, end).is_none()
     }
 
-    /// The pieces that have the register during a segment, each with where it first does and where it stops.
-    pub fn owners(&self, register: Reg, segment: &Segment) -> impl Iterator<Item = (PieceId, Point, Point)> + use<'_> {
+    /// The live ranges that have the register during a segment, each with where it first does and where it stops.
+    pub fn owners(
+        &self,
+        register: Reg,
+        segment: &Segment,
+    ) -> impl Iterator<Item = (LiveRangeId, Point, Point)> + use<'_> {
         let (row, mut next, end) = (&self.rows[register], segment.start, segment.end);
         std::iter::from_fn(move || {
             let start = row.taken.first(next, end)?;
-            let (piece, stop) = row.owners[start as usize];
+            let (live_range, stop) = row.owners[start as usize];
             next = stop;
-            Some((piece, start, stop.min(end)))
+            Some((live_range, start, stop.min(end)))
         })
     }
 
-    pub fn take(&mut self, register: Reg, piece: PieceId, segments: &[Segment]) {
+    pub fn take(&mut self, register: Reg, live_range: LiveRangeId, segments: &[Segment]) {
         let row = &mut self.rows[register];
         row.owners.resize(self.end as usize, Default::default());
-        row.pieces += 1;
+        row.live_ranges += 1;
         for segment in segments {
             row.taken.set(segment.start, segment.end, true);
-            row.owners[segment.start as usize..segment.end as usize].fill((piece, segment.end));
+            row.owners[segment.start as usize..segment.end as usize].fill((live_range, segment.end));
         }
     }
 
     pub fn release(&mut self, register: Reg, segments: &[Segment]) {
         let row = &mut self.rows[register];
-        row.pieces -= 1;
+        row.live_ranges -= 1;
         segments.iter().for_each(|segment| row.taken.set(segment.start, segment.end, false));
     }
 }

@@ -11,7 +11,7 @@ use crate::codegen::regalloc::liveness::LiveIn;
 use crate::codegen::regalloc::{Location, Step};
 use crate::ir::{Block, Reg};
 use crate::support::arena::{Arena, Map};
-use crate::target::BankId;
+use crate::target::RegClassId;
 
 /// How many of the latest slots a web tries to share before it takes a new one.
 const SLOTS_TRIED: usize = 64;
@@ -65,37 +65,38 @@ struct Resolver<'a> {
 
 impl Resolver<'_> {
     fn locate(&mut self) {
-        let Assignment { pieces, webs, lifetimes, context, .. } = self.assignment;
+        let Assignment { live_ranges, webs, lifetimes, context, .. } = self.assignment;
         let mut spilled = Vec::new();
-        for piece in pieces.values() {
-            match piece.register {
-                Some(register) => piece
+        for live_range in live_ranges.values() {
+            match live_range.register {
+                Some(register) => live_range
                     .life
                     .segments
                     .iter()
                     .for_each(|it| self.in_registers[it.value].push((it.start, it.end, register))),
-                None if piece.life.segments.is_empty() || webs.webs[piece.web].is_constant => {}
-                None => spilled.push((piece.life.uses.len(), piece.web)),
+                None if live_range.life.segments.is_empty() || webs.webs[live_range.web].is_constant => {}
+                None => spilled.push((live_range.life.uses.len(), live_range.web)),
             }
         }
         self.in_registers.values_mut().for_each(|ranges| ranges.sort_unstable());
         // The busiest webs get the lowest offsets, which are the shortest to encode.
         spilled.sort_unstable_by(|a, b| b.cmp(a));
-        let mut shared: Vec<(BankId, u32, Points)> = Vec::new();
+        let mut shared: Vec<(RegClassId, u32, Points)> = Vec::new();
         for (_, web) in spilled {
             if self.slots.contains_key(&web) {
                 continue;
             }
-            let (bank, lives) =
-                (webs.webs[web].bank, webs.webs[web].pieces.iter().map(|&id| &pieces[id].life.segments));
-            let fits =
-                |slot: &(BankId, u32, Points)| slot.0 == bank && !lives.clone().any(|segments| slot.2.meets(segments));
+            let (reg_class, lives) =
+                (webs.webs[web].reg_class, webs.webs[web].live_ranges.iter().map(|&id| &live_ranges[id].life.segments));
+            let fits = |slot: &(RegClassId, u32, Points)| {
+                slot.0 == reg_class && !lives.clone().any(|segments| slot.2.meets(segments))
+            };
             let index = shared.iter().position(fits).unwrap_or_else(|| {
                 if shared.len() == SLOTS_TRIED {
                     shared.remove(0);
                 }
-                shared.push((bank, self.spill_bytes, Points::new(lifetimes.end())));
-                self.spill_bytes += context.target.banks[bank].bytes;
+                shared.push((reg_class, self.spill_bytes, Points::new(lifetimes.end())));
+                self.spill_bytes += context.target.reg_classes[reg_class].bytes;
                 shared.len() - 1
             });
             lives.flatten().for_each(|segment| shared[index].2.set(segment.start, segment.end, true));
@@ -118,14 +119,16 @@ impl Resolver<'_> {
     }
 
     fn is_live(&self, value: InstId, point: Point) -> bool {
-        let Assignment { pieces, webs, .. } = self.assignment;
-        let mut segments = webs.webs[webs.of[value]].pieces.iter().filter_map(|&id| pieces[id].segment_at(point));
+        let Assignment { live_ranges, webs, .. } = self.assignment;
+        let mut segments =
+            webs.webs[webs.of[value]].live_ranges.iter().filter_map(|&id| live_ranges[id].segment_at(point));
         segments.any(|segment| segment.value == value)
     }
 
     fn is_split(&self, value: InstId) -> bool {
         let web = &self.assignment.webs.webs[self.assignment.webs.of[value]];
-        web.pieces.len() > 1 || web.pieces.iter().any(|&id| self.assignment.pieces[id].register.is_none())
+        web.live_ranges.len() > 1
+            || web.live_ranges.iter().any(|&id| self.assignment.live_ranges[id].register.is_none())
     }
 
     fn moves_within_blocks(&mut self) {
@@ -264,7 +267,7 @@ impl Resolver<'_> {
     fn instruction(&self, id: InstId, step: Point) -> Option<Step> {
         let inst = &self.code.insts[id];
         let tied = inst.described(self.assignment.context.target).and_then(|instruction| instruction.tied);
-        let out = inst.bank.map(|_| self.landing(id).map(Location::Register).or_else(|| self.place(id, step + 2)));
+        let out = inst.reg_class.map(|_| self.landing(id).map(Location::Register).or_else(|| self.place(id, step + 2)));
         let args =
             inst.args.iter().enumerate().filter(|_| inst.action != Action::Jump).filter_map(
                 |(field, arg)| match *arg {
@@ -281,21 +284,22 @@ impl Resolver<'_> {
 }
 
 impl Scratch for Resolver<'_> {
-    fn idle_register(&mut self, bank: BankId, busy: &dyn Fn(Reg) -> bool) -> Option<Reg> {
+    fn idle_register(&mut self, reg_class: RegClassId, busy: &dyn Fn(Reg) -> bool) -> Option<Reg> {
         let assignment = self.assignment;
         let is_idle = |register| assignment.matrix.is_idle(register, self.step.saturating_sub(1), self.step + STEP);
-        assignment.allocatable[bank]
+        assignment.allocatable[reg_class]
             .iter()
             .copied()
             .find(|&register| is_idle(register) && assignment.toll(register) == 0.0 && !busy(register))
     }
 
-    fn any_register(&self, bank: BankId) -> Reg {
-        self.assignment.allocatable[bank][0]
+    fn any_register(&self, reg_class: RegClassId) -> Reg {
+        self.assignment.allocatable[reg_class][0]
     }
 
     fn slot(&mut self, index: u32) -> Location {
-        let bytes = self.assignment.context.target.banks.values().map(|bank| bank.bytes).max().unwrap_or(0);
+        let bytes =
+            self.assignment.context.target.reg_classes.values().map(|reg_class| reg_class.bytes).max().unwrap_or(0);
         let start = *self.scratch.get_or_insert(self.spill_bytes);
         self.spill_bytes = self.spill_bytes.max(start + (index + 1) * bytes);
         Location::Spill(start + index * bytes)

@@ -1,13 +1,13 @@
-//! Splits a piece into the part that is best kept in one register, and the rest.
+//! Splits a live range into the part that is best kept in one register, and the rest.
 //!
-//! The piece is a graph. Its nodes are its uses and the bundles of edges that it crosses, and its links are the
+//! The live range is a graph. Its nodes are its uses and the bundles of edges that it crosses, and its links are the
 //! stretches of a block between them. A use outside the register costs a load or a store, and so does a link whose ends
 //! differ or on which the register is not to be had. The best part is a minimum cut.
 
 use super::assign::Assignment;
 use super::cut::Cut;
 use super::lifetimes::{Hint, Partner, Point, STEP, Segment};
-use super::pieces::{Piece, PieceId, by_step, spill_cost};
+use super::live_ranges::{LiveRange, LiveRangeId, by_step, spill_cost};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Reg};
 use crate::support::arena::{Arena, Key, Map};
@@ -37,7 +37,7 @@ struct Stop {
     end: Point,
     /// What it costs to have it outside the register.
     cost: f32,
-    /// If the piece is live from here to the next stop, what it costs to leave the register there and to enter it.
+    /// If the live range is live from here to the next stop, what it costs to leave the register there and to enter it.
     link: Option<(f32, f32)>,
 }
 
@@ -48,16 +48,16 @@ struct Graph {
 }
 
 impl Assignment<'_> {
-    /// Returns whether some part of the piece gains from a register.
-    pub fn split(&mut self, id: PieceId) -> bool {
-        let piece = &self.pieces[id];
-        let graph = self.graph(piece);
+    /// Returns whether some part of the live range gains from a register.
+    pub fn split(&mut self, id: LiveRangeId) -> bool {
+        let live_range = &self.live_ranges[id];
+        let graph = self.graph(live_range);
         let mut cut = Cut::default();
         let mut options: Vec<(f32, Reg, Vec<_>)> = Vec::new();
-        for &register in self.candidates(piece) {
-            let obstacles = self.obstacles(piece, &graph, register, &mut cut.work);
+        for &register in self.candidates(live_range) {
+            let obstacles = self.obstacles(live_range, &graph, register, &mut cut.work);
             graph.weigh(&obstacles, &mut cut, false);
-            self.add_hints(piece, &graph, register, &mut cut);
+            self.add_hints(live_range, &graph, register, &mut cut);
             let hope = cut.bias.iter().filter(|&&bias| bias > 0.0).sum::<f32>() - self.toll(register);
             cut.work += graph.stops.len() + obstacles.len();
             if hope > 0.0 && !options.iter().any(|option| option.0 == hope && option.2 == obstacles) {
@@ -69,7 +69,7 @@ impl Assignment<'_> {
         for (hope, register, obstacles) in options.into_iter().take(TRIED) {
             if hope > best_gain {
                 graph.weigh(&obstacles, &mut cut, true);
-                self.add_hints(piece, &graph, register, &mut cut);
+                self.add_hints(live_range, &graph, register, &mut cut);
                 let gain = cut.solve() - self.toll(register);
                 if gain > best_gain {
                     (best, best_gain) = (Some((register, graph.region(&obstacles, &cut))), gain);
@@ -82,9 +82,9 @@ impl Assignment<'_> {
         true
     }
 
-    fn divide(&mut self, id: PieceId, register: Reg, region: &[(Point, Point)]) {
+    fn divide(&mut self, id: LiveRangeId, register: Reg, region: &[(Point, Point)]) {
         let lifetimes = self.lifetimes;
-        let rest = &mut self.pieces[id];
+        let rest = &mut self.live_ranges[id];
         let old_weight = rest.weight;
         rest.splits += 1;
         let mut part = rest.carve(region);
@@ -103,24 +103,24 @@ impl Assignment<'_> {
                 }
             }
         }
-        let (web, part) = (part.web, self.pieces.push(part));
-        self.webs.webs[web].pieces.push(part);
+        let (web, part) = (part.web, self.live_ranges.push(part));
+        self.webs.webs[web].live_ranges.push(part);
         self.weigh(id);
         self.weigh(part);
-        self.pieces[part].weight = self.pieces[part].weight.max(old_weight);
+        self.live_ranges[part].weight = self.live_ranges[part].weight.max(old_weight);
         self.assign(part, register);
         self.enqueue(id);
     }
 
-    fn graph(&self, piece: &Piece) -> Graph {
+    fn graph(&self, live_range: &LiveRange) -> Graph {
         let (lifetimes, cfg) = (self.lifetimes, &self.context.cfg);
-        let is_constant = self.webs.webs[piece.web].is_constant;
+        let is_constant = self.webs.webs[live_range.web].is_constant;
         let mut graph = Graph { stops: Vec::new(), nodes: 0 };
         let mut bundle_nodes = Map::default();
-        let mut uses = by_step(&piece.life.uses).peekable();
+        let mut uses = by_step(&live_range.life.uses).peekable();
         // A run is a stretch of one block with no gap of a whole step in it.
         let mut runs: Vec<(Point, Point, crate::codegen::mir::InstId)> = Vec::new();
-        for segment in &piece.life.segments {
+        for segment in &live_range.life.segments {
             let mut start = segment.start - segment.start % STEP;
             while start < segment.end {
                 let end = lifetimes.spans[lifetimes.block_at(start)].1.min(segment.end);
@@ -166,16 +166,17 @@ impl Assignment<'_> {
         graph
     }
 
-    /// Where the piece cannot have the register, in order: it is reserved, or a piece that is no lighter has it.
-    /// One obstacle between two stops is as bad as many, so the others are not looked for.
-    fn obstacles(&self, piece: &Piece, graph: &Graph, register: Reg, work: &mut usize) -> Vec<(Point, Point)> {
+    /// Where the live range cannot have the register, in order: it is reserved, or a live range that is no lighter has
+    /// it. One obstacle between two stops is as bad as many, so the others are not looked for.
+    fn obstacles(&self, live_range: &LiveRange, graph: &Graph, register: Reg, work: &mut usize) -> Vec<(Point, Point)> {
         let mut obstacles: Vec<(Point, Point)> = Vec::new();
-        for segment in &piece.life.segments {
+        for segment in &live_range.life.segments {
             let mut next = segment.start;
             while next < segment.end {
                 let mut owners =
                     self.matrix.owners(register, &Segment { start: next, ..*segment }).inspect(|_| *work += 1);
-                let Some((_, start, end)) = owners.find(|&(owner, ..)| self.pieces[owner].weight >= piece.weight)
+                let Some((_, start, end)) =
+                    owners.find(|&(owner, ..)| self.live_ranges[owner].weight >= live_range.weight)
                 else {
                     break;
                 };
@@ -198,8 +199,8 @@ impl Assignment<'_> {
     }
 
     /// A use gains more from the register that it would otherwise be copied to or from.
-    fn add_hints(&self, piece: &Piece, graph: &Graph, register: Reg, cut: &mut Cut) {
-        for hint in piece.life.hints.iter().filter(|hint| matches!(hint.partner, Partner::Register(_))) {
+    fn add_hints(&self, live_range: &LiveRange, graph: &Graph, register: Reg, cut: &mut Cut) {
+        for hint in live_range.life.hints.iter().filter(|hint| matches!(hint.partner, Partner::Register(_))) {
             let stop = graph.stops.get(graph.stops.partition_point(|stop| stop.end <= hint.point));
             if let Some(stop) = stop.filter(|stop| stop.start <= hint.point) {
                 let is_saved = matches!(hint.partner, Partner::Register(wanted) if wanted == register);

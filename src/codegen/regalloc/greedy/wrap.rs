@@ -1,7 +1,7 @@
 //! Shrink-wrapping: finds the last block before which the function can do without its frame.
 //!
-//! The allocator then keeps preserved registers out of the blocks that this one does not dominate, so early exits save
-//! and restore nothing.
+//! The allocator then keeps callee-saved registers out of the blocks that this one does not dominate, so early exits
+//! save and restore nothing.
 
 use super::lifetimes::{Lifetimes, STEP};
 use crate::codegen::context::Context;
@@ -21,7 +21,7 @@ pub(super) fn frame_start(context: &Context<'_>, code: &Function, lifetimes: &Li
     let is_always_needed = context.has_frame_pointer
         || context.legal.settings.signs_leaves
         || context.legal.saves_all
-        || !context.target.stack.also_preserved.is_empty();
+        || !context.target.stack.also_callee_saved.is_empty();
     if is_always_needed || context.target.is_structured || !code.addressed.is_empty() {
         return entry;
     }
@@ -39,31 +39,31 @@ pub(super) fn frame_start(context: &Context<'_>, code: &Function, lifetimes: &Li
 
 fn needs_frame(context: &Context<'_>, code: &Function, id: InstId) -> bool {
     let (inst, target) = (&code.insts[id], context.target);
-    let is_preserved = |register| target.stack.preserved.contains(register);
+    let is_callee_saved = |register| target.stack.callee_saved.contains(register);
     inst.described(target).is_some_and(|instruction| {
-        instruction.calls || instruction.clobbers.iter().chain(&instruction.fixed_out).any(is_preserved)
-    }) || inst.extra_results.iter().any(|(_, register)| is_preserved(register))
+        instruction.calls || instruction.clobbers.iter().chain(&instruction.fixed_out).any(is_callee_saved)
+    }) || inst.extra_results.iter().any(|(_, register)| is_callee_saved(register))
         || inst.args.iter().any(|arg| match arg {
-            Arg::Fixed(_, register) => is_preserved(register),
+            Arg::Fixed(_, register) => is_callee_saved(register),
             _ => matches!(arg, Arg::Address(Address::Slot(_) | Address::Arguments(_))),
         })
 }
 
-/// The blocks in which the live values of some bank would fill its volatile registers.
+/// The blocks in which the live values of some register class would fill its volatile registers.
 fn crowded_blocks(context: &Context<'_>, code: &Function, lifetimes: &Lifetimes) -> Arena<Block, bool> {
     let target = context.target;
     let mut is_crowded = Arena::filled(false, code.blocks.len());
-    for bank in target.banks.keys() {
+    for reg_class in target.reg_classes.keys() {
         let room = target
-            .allocatable(bank, context.legal.settings.reserves_frame_pointer)
+            .allocatable(reg_class, context.legal.settings.reserves_frame_pointer)
             .iter()
-            .filter(|register| !target.stack.preserved.contains(register))
+            .filter(|register| !target.stack.callee_saved.contains(register))
             .count();
         let mut changes = vec![0i32; lifetimes.end() as usize + 1];
         for segment in lifetimes
             .values
             .iter()
-            .filter(|&(id, _)| code.insts[id].bank == Some(bank))
+            .filter(|&(id, _)| code.insts[id].reg_class == Some(reg_class))
             .flat_map(|(_, life)| &life.segments)
         {
             changes[segment.start as usize] += 1;
@@ -104,7 +104,7 @@ pub(super) fn spills_outside(context: &Context<'_>, allocated: &Allocated) -> bo
     let outside = context.cfg.order.iter().filter(|&&block| !context.cfg.dominates(allocated.code.frame_start, block));
     let places = outside.flat_map(|&block| &allocated.steps[block]).map(|step| step.places(&allocated.code));
     places.flat_map(|(reads, writes)| reads.into_iter().chain(writes)).any(|place| match place {
-        Location::Register(register) => context.target.stack.preserved.contains(&register),
+        Location::Register(register) => context.target.stack.callee_saved.contains(&register),
         Location::Spill(_) => true,
     })
 }

@@ -4,7 +4,7 @@ use crate::ir::{Op, Reg};
 use crate::rewrite::node::{Scalar, Ty, mask};
 use crate::rewrite::rules::{self, TermKind};
 use crate::support::arena::Map;
-use crate::target::{BankId, Home, Instance, Modifier, Part, Role, Target, Template};
+use crate::target::{Home, Instance, Modifier, Part, RegClassId, Role, Target, Template};
 use crate::verify::smt::formula::{Formula, Side, Sort, Term};
 use crate::verify::smt::rules::fact_holds;
 use crate::verify::smt::run::{Encoded, Lane, Run, unsupported};
@@ -19,7 +19,7 @@ const FRAME_BITS: u32 = 30;
 pub(super) enum Hole {
     /// With what it holds at the start. An `input` is read by the instruction.
     Register {
-        bank: BankId,
+        reg_class: RegClassId,
         bits: Term,
         is_input: bool,
         fixed: Option<Reg>,
@@ -59,7 +59,7 @@ pub(super) struct Encoder<'a> {
     pub loads: Vec<u32>,
     /// Something in it has a meaning that only its description's author knows.
     pub is_vague: bool,
-    /// Only some of the values of a type that its bank `extends` are tried, so it can be refuted but not proved.
+    /// Only some of the values of a type that its register class `extends` are tried, so it can be refuted but not proved.
     pub is_partial: bool,
     facts: Map<(Term, rules::Fact), Term>,
 }
@@ -80,9 +80,9 @@ impl<'a> Encoder<'a> {
         self.f.unknown(&format!("cell {cell}"), &[], Sort::Bits(scalar.bits()))
     }
 
-    pub fn register(&mut self, bank: BankId, is_input: bool) -> (usize, Term) {
-        let bits = self.fresh("register", self.target.register_scalar(bank).bits());
-        self.holes.push(Hole::Register { bank, bits, is_input, fixed: None });
+    pub fn register(&mut self, reg_class: RegClassId, is_input: bool) -> (usize, Term) {
+        let bits = self.fresh("register", self.target.register_scalar(reg_class).bits());
+        self.holes.push(Hole::Register { reg_class, bits, is_input, fixed: None });
         (self.holes.len() - 1, bits)
     }
 
@@ -118,9 +118,9 @@ impl<'a> Encoder<'a> {
                 return Ok((Field::Nested(inner), value));
             }
             (Role::Form(form), _) => match target.forms[form].home {
-                Home::Bank(bank) => {
-                    self.is_vague |= target.banks[bank].form != form;
-                    let (hole, bits) = self.register(bank, true);
+                Home::RegClass(reg_class) => {
+                    self.is_vague |= target.reg_classes[reg_class].form != form;
+                    let (hole, bits) = self.register(reg_class, true);
                     if !target.takes_any_bits(Ty::scalar(scalar)) {
                         // Zeros and copies of the sign are the same above a value that is not negative.
                         self.assumed
@@ -136,7 +136,7 @@ impl<'a> Encoder<'a> {
                 }
             },
             (Role::Address(crate::target::AddressRole::Slot), _) => {
-                let (base, bits) = self.register(target.registers[target.stack.pointer].bank, true);
+                let (base, bits) = self.register(target.registers[target.stack.pointer].reg_class, true);
                 let offset = f.resize(self.fresh(name, FRAME_BITS + 1), NUMBER_BITS, true);
                 self.assumed.push(f.less(f.like(offset, -(1i64 << FRAME_BITS)), offset, true));
                 let parts = [bits, offset].map(|part| f.resize(part, scalar.bits(), false));

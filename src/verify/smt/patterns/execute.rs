@@ -52,8 +52,8 @@ impl<'e, 'a> Execution<'e, 'a> {
         let mut placeholder = |words: &[&str], field: &Field| {
             let hole: usize = words.first()?.strip_prefix('$')?.parse().ok()?;
             let scalar = match (*holes.get(hole)?, field) {
-                (Hole::Register { bank, .. }, &Field::Register(wanted)) if bank == wanted => {
-                    target.register_scalar(bank)
+                (Hole::Register { reg_class, .. }, &Field::Register(wanted)) if reg_class == wanted => {
+                    target.register_scalar(reg_class)
                 }
                 (Hole::Number(_) | Hole::Reached(_), Field::Number(_)) | (Hole::Symbol(_), Field::Address) => {
                     target.word()
@@ -97,11 +97,11 @@ impl<'e, 'a> Execution<'e, 'a> {
     fn write(&mut self, place: Place, value: Term) {
         let (f, holes) = (self.encoder.f, &self.encoder.holes);
         if let Place::Hole(written) = place
-            && let Hole::Register { bank: own, is_input: false, .. } = holes[written]
+            && let Hole::Register { reg_class: own, is_input: false, .. } = holes[written]
             && self.may_share
         {
             for (input, hole) in holes.iter().enumerate() {
-                if matches!(*hole, Hole::Register { bank, is_input: true, fixed: None, .. } if bank == own) {
+                if matches!(*hole, Hole::Register { reg_class, is_input: true, fixed: None, .. } if reg_class == own) {
                     let shares = f.unknown(&format!("{written} shares with {input}"), &[], Sort::Bool);
                     let old = self.read(Place::Hole(input), Scalar::Opaque);
                     self.overwritten.insert(input, f.ite(shares, value, old));

@@ -170,23 +170,23 @@ impl<'a> Case<'a> {
         };
         let out = match (instruction.tied.or(instruction.alias), instruction.out) {
             (Some(field), _) => hole_of(field)?,
-            (_, bank) => encoder.register(bank.unwrap_or_default(), false).0,
+            (_, reg_class) => encoder.register(reg_class.unwrap_or_default(), false).0,
         };
         let inputs = instruction.fixed.iter().map(|&(field, register)| Ok((hole_of(field)?, register)));
         for (hole, register) in inputs
             .chain(instruction.fixed_out.map(|register| Ok((out, register))))
             .collect::<Encoded<Vec<(usize, Reg)>>>()?
         {
-            let Hole::Register { bank, bits, is_input, .. } = encoder.holes[hole] else { continue };
+            let Hole::Register { reg_class, bits, is_input, .. } = encoder.holes[hole] else { continue };
             let initial = encoder.initial(register.index(), encoder.target.register_cell(register).scalar);
             encoder.assumed.extend(
                 (is_input && encoder.f.sort(initial) == encoder.f.sort(bits)).then(|| encoder.f.eq(bits, initial)),
             );
-            encoder.holes[hole] = Hole::Register { bank, bits, is_input, fixed: Some(register) };
+            encoder.holes[hole] = Hole::Register { reg_class, bits, is_input, fixed: Some(register) };
         }
         encoder.holes.push(Hole::Symbol(label));
         let mut holes = vec![out, encoder.holes.len() - 1];
-        holes.extend(instruction.temps.iter().map(|&bank| encoder.register(bank, false).0));
+        holes.extend(instruction.temps.iter().map(|&reg_class| encoder.register(reg_class, false).0));
         Ok(holes)
     }
 
@@ -249,7 +249,7 @@ impl<'a> Case<'a> {
         let moves_stack = (self.effect() == Some(Op::SetStackPointer)).then_some(stack.pointer);
         let registers = instruction.clobbers.iter().chain(&stack.reserved).chain(&stack.scratch).chain(&moves_stack);
         let unpreserved =
-            target.registers.keys().filter(|register| instruction.calls && !stack.preserved.contains(register));
+            target.registers.keys().filter(|register| instruction.calls && !stack.callee_saved.contains(register));
         let mut free: Vec<_> =
             registers.copied().chain(unpreserved).map(|register| Place::Cell(register.index())).collect();
         free.extend(temps.iter().chain(&demand.out).map(|&hole| execution.place_of(hole)));
@@ -278,8 +278,8 @@ impl<'a> Case<'a> {
         let (instruction, target) = (self.instruction, execution.encoder.target);
         let scalar = self.instance.scalar(&instruction.entry.pattern.root);
         let place = instruction.result.and_then(|form| match target.forms[form].home {
-            Home::Bank(bank) if target.banks[bank].form == form => {
-                Some((execution.place_of(demand.out?), target.register_scalar(bank)))
+            Home::RegClass(reg_class) if target.reg_classes[reg_class].form == form => {
+                Some((execution.place_of(demand.out?), target.register_scalar(reg_class)))
             }
             Home::Glue(glue) if instruction.gives.is_none() => {
                 target.glue_cell(glue).map(|(cell, scalar)| (Place::Cell(cell), scalar))

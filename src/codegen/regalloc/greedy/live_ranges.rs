@@ -1,4 +1,4 @@
-//! Webs, the sets of values that are best kept in one place, and the pieces that they are cut into.
+//! Webs, the sets of values that are best kept in one place, and the live ranges that they are cut into.
 
 use smallvec::SmallVec;
 
@@ -9,9 +9,9 @@ use crate::codegen::context::Context;
 use crate::codegen::mir::{Function, InstId};
 use crate::ir::Reg;
 use crate::support::arena::{Arena, Key, key};
-use crate::target::BankId;
+use crate::target::RegClassId;
 
-key!(pub(super) PieceId);
+key!(pub(super) LiveRangeId);
 
 /// No two of a web's values are live at once, so they share a spill slot. One of them names the web.
 pub(super) struct Webs {
@@ -21,15 +21,15 @@ pub(super) struct Webs {
 
 #[derive(Clone, Default)]
 pub(super) struct Web {
-    pub bank: BankId,
-    /// It is one constant, which is made again in place of being spilled.
+    pub reg_class: RegClassId,
+    /// It is one constant, which is rematerialized in place of being spilled.
     pub is_constant: bool,
-    /// The pieces that are longer than one instruction.
-    pub pieces: SmallVec<[PieceId; 2]>,
+    /// The live ranges that are longer than one instruction.
+    pub live_ranges: SmallVec<[LiveRangeId; 2]>,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Piece {
+pub(super) struct LiveRange {
     /// Its segments and its uses are in order.
     pub life: Lifetime,
     pub web: InstId,
@@ -38,11 +38,11 @@ pub(super) struct Piece {
     pub register: Option<Reg>,
     /// How many splits it came from.
     pub splits: u8,
-    /// It has waited for all other pieces once, and may now be split.
+    /// It has waited for all other live ranges once, and may now be split.
     pub has_waited: bool,
 }
 
-impl Piece {
+impl LiveRange {
     pub fn length(&self) -> Point {
         self.life.segments.iter().map(|segment| segment.end - segment.start).sum()
     }
@@ -52,7 +52,7 @@ impl Piece {
         segments.get(segments.partition_point(|segment| segment.end <= point)).filter(|segment| segment.start <= point)
     }
 
-    /// Moves what lies in `ranges`, which are in order, into a new piece.
+    /// Moves what lies in `ranges`, which are in order, into a new live range.
     pub fn carve(&mut self, ranges: &[(Point, Point)]) -> Self {
         let mut carved = Self { web: self.web, splits: self.splits, ..Self::default() };
         let mut pending = ranges;
@@ -109,12 +109,12 @@ const MERGE_WORK: usize = 400;
 /// To insert this many segments one by one is quicker than to sort a long web again.
 const FEW_SEGMENTS: usize = 8;
 
-/// Merges values along their affinities, the most frequent first, and makes one piece of each web.
+/// Merges values along their affinities, the most frequent first, and makes one live range of each web.
 pub(super) fn coalesce(
     context: &Context<'_>,
     code: &Function,
     lifetimes: &mut Lifetimes,
-) -> (Webs, Arena<PieceId, Piece>) {
+) -> (Webs, Arena<LiveRangeId, LiveRange>) {
     let mut affinities = std::mem::take(&mut lifetimes.affinities);
     affinities.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     let mut values = std::mem::take(&mut lifetimes.values);
@@ -159,7 +159,7 @@ pub(super) fn coalesce(
             is_merged[of[from.0]] = true;
         }
     }
-    let (mut webs, mut pieces) = (Arena::filled(Web::default(), values.len()), Arena::default());
+    let (mut webs, mut live_ranges) = (Arena::filled(Web::default(), values.len()), Arena::default());
     for (web, life) in of.keys().zip(values.values_mut()).filter(|(_, life)| !life.segments.is_empty()) {
         let inst = &code.insts[web];
         let is_plain = |instruction: &crate::target::Instruction| {
@@ -173,10 +173,14 @@ pub(super) fn coalesce(
             && inst.operands().next().is_none()
             && inst.described(context.target).is_none_or(is_plain);
         life.uses.sort_by_key(|used| used.step);
-        let piece = pieces.push(Piece { life: std::mem::take(life), web, ..Piece::default() });
-        webs[web] = Web { bank: inst.bank.unwrap_or(BankId::new(0)), is_constant, pieces: smallvec::smallvec![piece] };
+        let live_range = live_ranges.push(LiveRange { life: std::mem::take(life), web, ..LiveRange::default() });
+        webs[web] = Web {
+            reg_class: inst.reg_class.unwrap_or(RegClassId::new(0)),
+            is_constant,
+            live_ranges: smallvec::smallvec![live_range],
+        };
     }
-    (Webs { of, webs }, pieces)
+    (Webs { of, webs }, live_ranges)
 }
 
 fn find(parents: &mut Arena<InstId, InstId>, mut value: InstId) -> InstId {
