@@ -56,7 +56,7 @@ const ENTRIES: [(Entry, u8, &[Attribute]); 4] = [
     (Entry::Inlined, INLINED_SUBROUTINE, &[ABSTRACT_ORIGIN, RANGES, CALL_FILE, CALL_LINE, CALL_COLUMN]),
 ];
 
-/// Each language's code. Any later dialect of C++ is 14 to DWARF 4's readers, and any other language is C.
+/// The codes of C++14 for any C++, of Rust, and of C99 for any other language.
 const LANGUAGES: [(&str, u8); 3] = [("C_plus_plus", 0x21), ("Rust", 0x1c), ("", 0x0c)];
 
 /// No real chain of scopes or of inlined calls is longer, and one that is a cycle ends here.
@@ -113,6 +113,11 @@ impl Files {
     }
 }
 
+/// GNU as for RISC-V takes one number in each such directive.
+pub(super) fn numbers(out: &mut String, numbers: [usize; 3]) {
+    numbers.iter().for_each(|number| put!(out, "\t.uleb128 {number}\n"));
+}
+
 /// A string of DWARF's ends at a zero.
 fn text<'a>(node: &'a MetadataNode, field: &str) -> &'a [u8] {
     let Some(Field::Text(bytes)) = node.get(field) else { return &[] };
@@ -158,13 +163,7 @@ impl Sources<'_> {
             put!(out, "\t.asciz {}\n", quoted_bytes(if own.is_empty() { other } else { own }));
         }
         let is_local = self.word(subprogram, "spFlags").contains("LocalToUnit");
-        put!(
-            out,
-            "\t.uleb128 {}, {}, {}\n",
-            self.file(subprogram),
-            self.number(subprogram, "line"),
-            u8::from(!is_local)
-        );
+        numbers(out, [self.file(subprogram), self.number(subprogram, "line") as usize, (!is_local).into()]);
     }
 
     /// A module that was linked from several units takes the name and the language of the first.

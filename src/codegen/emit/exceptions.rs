@@ -81,18 +81,23 @@ impl<'a> CallSites<'a> {
 
         let group = Group::of(context.module, global);
         Directive { name: ".gcc_except_table", flags: "a", kind: "progbits", group, ..Directive::default() }.write(out);
-        put!(out, "\t.p2align 2\n.LE{}:\n\t.byte {OMITTED}\n", context.function.index());
+        put!(out, ".LE{}:\n\t.byte {OMITTED}\n", context.function.index());
         let has_types = !types.is_empty() || !actions.filters.is_empty();
         let [header, base, begin, end] = ["header", "types", "begin", "end"].map(|part| self.label(part));
+        // Where the linker shortens code, an assembler takes only a constant as a LEB128.
+        let (encoding, number, [to_types, to_end]) = match context.target.convention.abi.relaxes_at_link_time() {
+            true => {
+                let sites: usize = firsts.iter().map(|&first| 12 + leb128_bytes(first as i64, false)).sum();
+                let all = 1 + leb128_bytes(sites as i64, false) + sites + actions.bytes + 4 * types.len();
+                (UDATA4, ".4byte", [all, sites].map(|bytes| bytes.to_string()))
+            }
+            false => (ULEB128, ".uleb128", [format!("{base}-{header}"), format!("{end}-{begin}")]),
+        };
         match has_types {
-            true => put!(out, "\t.byte {}\n\t.uleb128 {base}-{header}\n{header}:\n", INDIRECT | PCREL_SDATA4),
+            true => put!(out, "\t.byte {}\n\t.uleb128 {to_types}\n{header}:\n", INDIRECT | PCREL_SDATA4),
             false => put!(out, "\t.byte {OMITTED}\n"),
         }
-        let (encoding, number) = match context.target.convention.abi.relaxes_at_link_time() {
-            true => (UDATA4, ".4byte"),
-            false => (ULEB128, ".uleb128"),
-        };
-        put!(out, "\t.byte {encoding}\n\t.uleb128 {end}-{begin}\n{begin}:\n");
+        put!(out, "\t.byte {encoding}\n\t.uleb128 {to_end}\n{begin}:\n");
         let function = symbols::start(context.function);
         for (&(start, end, pad), first) in self.sites.iter().zip(firsts) {
             let [start, end] = [start, end].map(|index| self.label(index));
@@ -101,7 +106,6 @@ impl<'a> CallSites<'a> {
         }
         put!(out, "{end}:\n{}", actions.text);
         if has_types {
-            out.push_str("\t.p2align 2\n");
             for ty in types.keys().rev() {
                 put!(out, "\t.4byte {}\n", ty.map_or("0".into(), |ty| pointer_label(ty) + "-."));
             }
@@ -139,7 +143,7 @@ impl<'a> Actions<'a> {
         let selectors: Vec<i64> = landing.clauses.iter().map(selector).chain(landing.is_cleanup.then_some(0)).collect();
         for (index, &selector) in selectors.iter().enumerate() {
             // The next action, if there is one, starts right after the byte that says so.
-            put!(self.text, "\t.sleb128 {selector}, {}\n", u8::from(index + 1 < selectors.len()));
+            put!(self.text, "\t.sleb128 {selector}\n\t.byte {}\n", u8::from(index + 1 < selectors.len()));
             self.bytes += leb128_bytes(selector, true) + 1;
         }
         first

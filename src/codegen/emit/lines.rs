@@ -1,6 +1,6 @@
 //! Debug information for one function: its rows of the line table, and the code of each call that was inlined into it.
 
-use super::debug::{Contribution, DEEPEST, Entry, Sources};
+use super::debug::{Contribution, DEEPEST, Entry, Sources, numbers};
 use super::{put, symbols};
 use crate::ir::{GlobalId, MetadataId};
 use crate::support::arena::{Key, Map};
@@ -121,7 +121,7 @@ impl<'a> Lines<'a> {
                 let ranges = self.label(self.labels + index);
                 let [line, column] = ["line", "column"].map(|field| sources.number(frame.call, field));
                 put!(entries, "\t.4byte .LD0_{}-.LD0_info, {ranges}\n", frame.subprogram.index());
-                put!(entries, "\t.uleb128 {}, {line}, {column}\n", sources.file(frame.call));
+                numbers(entries, [sources.file(frame.call), line as usize, column as usize]);
                 put!(result.ranges, "{ranges}:\n\t{address} ");
                 frame.bounds.iter().for_each(|&bound| put!(result.ranges, "{}, ", self.label(bound)));
                 result.ranges.push_str("0, 0\n");

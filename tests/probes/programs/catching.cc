@@ -10,12 +10,12 @@
 #include <exception>
 #define KEPT __attribute__((noinline))
 struct Base { int code; };
-struct Derived : Base {};
+struct Derived : Base { Derived() : Base{3} {} };
 namespace { struct Local { int code; }; }
 volatile int one = 1;
 
 KEPT int fail(int kind) {
-  if (kind == 0) throw Derived{{3}};
+  if (kind == 0) throw Derived();
   if (kind == 1) throw "text";
   if (kind == 2) throw 2.5;
   if (kind == 3) throw Local{4};
