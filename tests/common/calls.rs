@@ -20,6 +20,8 @@ fn signature<'a>(line: &'a str, keyword: &str) -> Option<Signature<'a>> {
     let (result, rest) = line.strip_prefix(keyword)?.split_once(" @")?;
     let (name, params) = rest.split_once('(')?;
     let params = params.split_once(')')?.0.split(',').filter_map(|param| param.split_whitespace().next()).collect();
+    // A linkage or an attribute may come before a plain type.
+    let result = if result.ends_with(['}', '>', ']']) { result } else { result.rsplit(' ').next()? };
     (!name.starts_with("llvm.")).then_some(Signature { name, result: result.trim(), params })
 }
 

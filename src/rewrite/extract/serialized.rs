@@ -1,6 +1,6 @@
 //! Extraction from an e-graph in egraph-serialize's JSON, as extraction-gym keeps them.
 
-use egraph_serialize::{ClassId, EGraph, NodeId};
+use egraph_serialize::{Class, ClassId, EGraph, NodeId};
 
 use super::{Budget, Choice, Extraction, Method, Need, Problem, extract};
 use crate::support::arena::{Key, OrderedMap};
@@ -22,12 +22,14 @@ pub(crate) fn extract_serialized(source: &Source, method: Method, budget: &Budge
     let classes = egraph.classes();
     let Extraction { solution, stats } = extract(&problem, method, budget).map_err(|infeasible| {
         in_file(format!(
-            "a root needs class `{}`, which has no term without a cycle",
+            "a root needs class `{}`, which has no term without a cycle or a subsumed node",
             classes[infeasible.need.index()].id
         ))
     })?;
     let chosen = classes.values().zip(solution.choices.values());
-    let choices = chosen.filter_map(|(class, &choice)| Some((&class.id, &class.nodes[choice? as usize]))).collect();
+    let choices = chosen
+        .filter_map(|(class, &choice)| Some((&class.id, selectable(&egraph, class).nth(choice? as usize)?)))
+        .collect();
     let report = Report { choices, cost: solution.cost, bound: stats.bound, optimal: stats.bound == solution.cost };
     Ok(serde_json::to_string_pretty(&report).expect("the keys of a report are strings") + "\n")
 }
@@ -40,7 +42,11 @@ fn syntax_error(source: &Source, error: &serde_json::Error) -> Error {
     source.error(offset..offset, message.rsplit_once(" at line ").map_or(&*message, |(message, _)| message))
 }
 
-/// A need for each class, and a choice for each node, in the order of [`EGraph::classes`].
+fn selectable<'a>(egraph: &'a EGraph, class: &'a Class) -> impl Iterator<Item = &'a NodeId> {
+    class.nodes.iter().filter(|&id| !egraph[id].subsumed)
+}
+
+/// A need for each e-class, and a candidate for each selectable e-node, in the order of [`EGraph::classes`].
 fn problem(egraph: &EGraph) -> Result<Problem, String> {
     let classes = egraph.classes();
     let need = |class: &ClassId| classes.get_index_of(class).map(Need::new);
@@ -65,7 +71,10 @@ fn problem(egraph: &EGraph) -> Result<Problem, String> {
     let roots =
         egraph.root_eclasses.iter().map(|root| need(root).ok_or(format!("the root class `{root}` has no node")));
     Ok(Problem {
-        needs: classes.values().map(|class| class.nodes.iter().map(choice).collect()).collect::<Result<_, _>>()?,
+        needs: classes
+            .values()
+            .map(|class| selectable(egraph, class).map(choice).collect())
+            .collect::<Result<_, _>>()?,
         roots: roots.collect::<Result<_, _>>()?,
         accesses: 0,
     })

@@ -174,7 +174,8 @@ fn serialized(nodes: &str, root: &str) -> Result<serde_json::Value, String> {
 
 #[test]
 fn extracts_from_serialized_egraphs() {
-    let nodes = r#""f": {"op": "f", "eclass": "a", "children": ["x", "x"]}, "y": {"op": "y", "eclass": "a", "cost": 4},
+    let nodes = r#""s": {"op": "s", "eclass": "a", "cost": 0, "subsumed": true},
+        "f": {"op": "f", "eclass": "a", "children": ["x", "x"]}, "y": {"op": "y", "eclass": "a", "cost": 4},
         "x": {"op": "x", "eclass": "b", "cost": 2}, "g": {"op": "g", "eclass": "b", "children": ["f"], "cost": 0}"#;
     let expected = serde_json::json!({"choices": {"a": "f", "b": "x"}, "cost": 3.0, "bound": 3.0, "optimal": true});
     assert_eq!(serialized(nodes, "a"), Ok(expected));
