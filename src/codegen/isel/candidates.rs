@@ -331,15 +331,17 @@ impl<'a> Builder<'a> {
             let Some(&plain) = plain.filter(|&&plain| plain != special && target.satisfies(form, wanted.1)) else {
                 continue;
             };
-            // In another block the same tile has another cost.
-            let is_alike = self.found.needs[plain].home == home;
+            // In another block the same tile has another cost, unless a load ties it to its place.
+            let has_same_home = self.found.needs[plain].home == home;
             let (choices, candidates) = (&mut self.found.problem.needs[plain], &mut self.found.needs[plain].candidates);
             if matches!(candidates.first(), Some(Candidate::Leaf(_))) {
                 continue;
             }
-            let is_repeat = |candidate: &Candidate| {
-                is_alike
-                    && matches!(candidate, Candidate::Tile(id, ..) if target.instructions[*id].result == Some(form))
+            let is_repeat = |candidate: &Candidate| match candidate {
+                Candidate::Tile(id, _, pin) => {
+                    target.instructions[*id].result == Some(form) && (has_same_home || matches!(pin, Pin::At(_)))
+                }
+                _ => false,
             };
             let mut kept = candidates.iter().map(|candidate| !is_repeat(candidate));
             choices.retain(|_| kept.next() == Some(true));
