@@ -9,4 +9,9 @@ int main() {
         int area = make_shape(name, 10)->area();
         std::cout << name << ' ' << area << ' ' << root(area) << '\n';
     }
+    try {
+        make_shape("circle", 1);
+    } catch (const std::out_of_range &) {
+        std::cout << "none\n";
+    }
 }
