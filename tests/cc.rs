@@ -83,8 +83,6 @@ fn an_interrupted_build_leaves_nothing_behind() {
 
 #[test]
 fn builds_with_cmake() {
-    check(&[
-        r#"CC="$glair cc" CXX="$glair c++" CXXFLAGS="-O2 --glair-keep-ir=$PWD/ir" cmake -B build project &&
-        cmake --build build && [ "$(build/main | xargs)" = 'square 100 10 triangle 50 7 none' ] && ls ir/shapes-*.ll"#,
-    ]);
+    check(&[r#"CC="$glair cc" CXX="$glair c++" CXXFLAGS="-O2 --glair-keep-ir=$PWD/ir" cmake -B build project &&
+        cmake --build build && [ "$(build/main | xargs)" = 'square 100 10 triangle 50 7 none' ] && ls ir/shapes-*.ll"#]);
 }
