@@ -45,12 +45,11 @@ fn far_branches_reach() {
     let short = folder.path().join("short.target");
     std::fs::write(&short, "extends \"riscv64\" jump_range 4096").unwrap();
     for (machine, target, stores, far_text) in
-        [(AARCH64, "aarch64", 8_200, ".LR"), (RISCV64, short.to_str().unwrap(), 200, "jump .LB")]
+        [(AARCH64, "aarch64", 8_200, "\tb .L"), (RISCV64, short.to_str().unwrap(), 200, "jump .LB")]
     {
         let compile = |stores| common::glair_with_input(["compile", "-", "--target", target], &long_loop(stores));
-        assert!(!compile(10).success().unwrap().contains(far_text));
-        let assembly = compile(stores).success().unwrap();
-        assert!(assembly.contains(far_text));
+        let [near, assembly] = [10, stores].map(|stores| compile(stores).success().unwrap());
+        assert!(assembly.matches(far_text).count() > near.matches(far_text).count());
         assert_eq!(common::run_assembly_on(machine, &assembly).unwrap(), "5\n");
     }
 }

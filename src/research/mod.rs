@@ -17,7 +17,6 @@ use crate::ir::{GlobalId, Module};
 use crate::rewrite::rules::Purpose;
 use crate::support::diagnostic::Result;
 use crate::target::Target;
-use crate::{codegen, opt};
 
 /// A module, ready for one of the two commands.
 pub(crate) struct Subject<'a> {
@@ -47,10 +46,10 @@ impl<'a> Subject<'a> {
     fn run(&self, id: GlobalId, options: &Options, stats: &mut Stats, observer: &mut dyn Observer) -> Result<f64> {
         let module = self.module();
         match &self.unit {
-            Some(unit) => codegen::function(unit, id, options, stats, observer).map(|_| stats.extraction.cost),
+            Some(unit) => crate::codegen::function(unit, id, options, stats, observer).map(|_| stats.extraction.cost),
             None => {
-                let body = opt::function(module, id, options, stats, observer)?;
-                Ok(opt::body_cost(module, &body, options.cost_model.as_deref()))
+                let body = crate::opt::function(module, id, options, stats, observer)?;
+                Ok(crate::opt::body_cost(module, &body, options.cost_model.as_deref()))
             }
         }
     }

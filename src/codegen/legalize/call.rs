@@ -54,8 +54,12 @@ impl Builder<'_> {
     }
 
     pub fn passing<'t>(&self, ty: &Type, lists: impl IntoIterator<Item = &'t Attributes>) -> Result<Passing> {
-        let mut passing =
-            Passing { members: self.members(ty)?, is_array: matches!(ty, Type::Array(_)), ..Passing::void() };
+        let mut passing = Passing {
+            members: self.members(ty)?,
+            is_array: matches!(ty, Type::Array(_)),
+            is_aggregate: matches!(ty, Type::Array(_)) || ty.as_struct().is_some(),
+            ..Passing::void()
+        };
         for attributes in lists {
             for attribute in &attributes.0 {
                 let (Attribute::Plain(name, _) | Attribute::Typed(name, _)) = attribute else { continue };
@@ -125,7 +129,7 @@ impl<'a> Lowering<'a> {
         };
         let args = operands.iter().enumerate().map(argument).collect::<Result<Vec<_>>>()?;
         let lists = declared.map(|function| &function.result_attributes).into_iter().chain([&site.result_attributes]);
-        let result = builder.passing(source.ty(value), lists)?;
+        let result = builder.passing(source.ty(value), lists)?.returned_under(convention);
         let callee = self.scalar(inst.args[0])?.zext(builder.word);
         if !(is_fast && module.callee(source, inst).is_some_and(Global::is_private)) {
             args.iter().map(|arg| &arg.0).chain([&result]).try_for_each(|passing| builder.check_vectors(passing))?;

@@ -135,7 +135,7 @@ impl<'a> Lowering<'a> {
         let survey = Survey::new(module, source, &cfg);
         let colours = if survey.returns_twice { None } else { colours(module, builder.layout, source, &cfg) };
         let signature = &function.signature;
-        let result = builder.passing(&signature.result, Some(&function.result_attributes))?;
+        let result = builder.passing(&signature.result, Some(&function.result_attributes))?.returned_under(convention);
         let passing = |(index, ty)| builder.passing(ty, function.param_attributes.get(index));
         let params = signature.params.iter().enumerate().map(passing).collect::<Result<Vec<_>>>()?;
         if !(convention == Convention::Fast && module.globals[id].is_private()) {

@@ -19,7 +19,7 @@ use crate::target::{Role, Target};
 const MACHINE: &str = r#"
     bank r bytes 8 holds (i64) views (x) { r0 ("r0") r1 ("r1") r2 ("r2") }
     glue x  glue y  form gx in x  form gy in y
-    convention { stack_pointer r0 frame_pointer r1 stack_align 8 }
+    convention { stack_pointer r0 frame_pointer r1 preserved (r1) stack_align 8 }
     for name in move_r, spill_r, reload_r, jump, return, add { text $name "" }
     for g in gx, gy {
       save_$g: r = a:$g:i64 => "save $g"

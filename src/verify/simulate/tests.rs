@@ -4,8 +4,10 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::driver::Options;
 use crate::ir::structurize::tests::programs;
-use crate::{Options, RuleSet, Source};
+use crate::rewrite::rules::RuleSet;
+use crate::support::diagnostic::Source;
 
 const LANES: usize = 4;
 

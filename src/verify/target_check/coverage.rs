@@ -1,11 +1,13 @@
 //! Finds legal operations that nothing selects, by compiling one small function for each with no rules to help.
 
 use super::Findings;
+use crate::driver::Options;
 use crate::ir::Module;
 use crate::rewrite::node::{Scalar, Ty};
+use crate::rewrite::rules::RuleSet;
 use crate::support::arena::{Key, Set};
+use crate::support::diagnostic::Source;
 use crate::target::Target;
-use crate::{Options, RuleSet, Source};
 
 /// What the probes may name.
 const DECLARATIONS: &str = "

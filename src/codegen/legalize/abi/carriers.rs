@@ -4,7 +4,7 @@ use super::{Passing, risc_v, system_v};
 use crate::codegen::legalize::builder::Builder;
 use crate::codegen::legalize::scalar::{Fill, Kind, Scalar, Scalars};
 use crate::codegen::legalize::shape::Member;
-use crate::ir::{Flags, Op};
+use crate::ir::{Flags, FloatKind, Op};
 use crate::target::Abi;
 
 /// A vector whose lanes lie side by side in vector registers.
@@ -26,6 +26,10 @@ impl<'a> Builder<'a> {
             Abi::SystemV => 128,
             Abi::Aapcs64 => 64,
         };
+        // Arm's vector registers also hold a vector of one word, so that is what a row of them falls apart into.
+        if self.abi() == Abi::Aapcs64 && bits == 64 && !lanes.is_power_of_two() {
+            return self.has_quads.then_some(Packing { lane: member.kind, carrier: Kind::DOUBLE });
+        }
         let is_element = |bits| matches!(bits, 8 | 16 | 32 | 64);
         let fills = |bits, lanes| is_element(bits) && [least, 128].contains(&(bits * lanes));
         let (pads, is_short_float) = (self.abi() == Abi::SystemV, member.kind.is_float() && bits == 16);
@@ -41,12 +45,19 @@ impl<'a> Builder<'a> {
         self.has_quads.then_some(Packing { lane, carrier })
     }
 
+    /// On RISC-V, the lanes of a vector of `half` are passed as their bits, though a lone `half` is not.
+    fn as_integers(&self, member: Member) -> Option<Member> {
+        let is_bits = self.abi() == Abi::RiscV && member.is_vector && member.kind == Kind::Float(FloatKind::Half);
+        is_bits.then_some(Member { kind: Kind::Int(16), ..member })
+    }
+
     pub fn is_packed(&self, member: Member) -> bool {
         self.packing(member).is_some()
     }
 
     /// The kind and the number of the legal values that carry a member.
     pub fn carriers(&self, member: Member, extension: Fill) -> (Kind, usize) {
+        let member = self.as_integers(member).unwrap_or(member);
         let kind = match (self.packing(member), self.abi()) {
             (Some(Packing { lane, carrier }), _) => {
                 return (carrier, (lane.bits() * member.lanes).div_ceil(carrier.bits()) as usize);
@@ -59,6 +70,7 @@ impl<'a> Builder<'a> {
 
     /// The kind in which a carrier is read. What stands above a narrow integer is taken only where it is promised.
     pub fn received(&self, member: Member, extension: Fill) -> Kind {
+        let member = self.as_integers(member).unwrap_or(member);
         match (self.abi(), member.kind, extension) {
             (Abi::RiscV, Kind::Int(1), Fill::Zero) | (Abi::RiscV, Kind::Int(32), Fill::Sign) => member.kind,
             // A register that is read as an `i32` has to hold it extended.
@@ -68,6 +80,9 @@ impl<'a> Builder<'a> {
     }
 
     pub fn encode(&'a self, member: Member, extension: Fill, lanes: &[Scalar<'a>]) -> Scalars<'a> {
+        if let Some(member) = self.as_integers(member) {
+            return self.encode(member, extension, &lanes.iter().map(|lane| lane.to_bits()).collect::<Scalars>());
+        }
         if let Some(Packing { lane, carrier }) = self.packing(member) {
             let widen = |it: &Scalar<'a>| if it.kind == lane { *it } else { it.zext(lane.bits()) };
             return self.pack(&lanes.iter().map(widen).collect::<Scalars>(), carrier);
@@ -87,6 +102,9 @@ impl<'a> Builder<'a> {
     }
 
     pub fn decode(&'a self, member: Member, extension: Fill, carriers: &[Scalar<'a>]) -> Scalars<'a> {
+        if let Some(integers) = self.as_integers(member) {
+            return self.decode(integers, extension, carriers).iter().map(|it| it.reinterpret(member.kind)).collect();
+        }
         if let Some(Packing { lane, .. }) = self.packing(member) {
             let narrow = |it: Scalar<'a>| if lane == member.kind { it } else { it.trunc(member.kind.bits()) };
             return self.regroup(carriers, lane).into_iter().take(member.lanes as usize).map(narrow).collect();

@@ -26,6 +26,9 @@ pub(super) struct Passing {
     pub extension: Fill,
     pub role: Role,
     pub is_array: bool,
+    pub is_aggregate: bool,
+    /// It is the result of a `fastcc` or `tailcc` function, and has more floats than C's convention has registers for.
+    pub is_fast: bool,
     /// The least alignment that it has on the stack.
     pub stack_align: u64,
 }
@@ -148,7 +151,15 @@ pub(super) enum Variadics<'a> {
 
 impl Passing {
     pub fn void() -> Self {
-        Self { members: Members::new(), extension: Fill::Any, role: Role::Plain, is_array: false, stack_align: 1 }
+        Self {
+            members: Members::new(),
+            extension: Fill::Any,
+            role: Role::Plain,
+            is_array: false,
+            is_aggregate: false,
+            is_fast: false,
+            stack_align: 1,
+        }
     }
 
     pub fn scalar(kind: Kind) -> Self {
@@ -264,7 +275,7 @@ impl<'a> Builder<'a> {
                 _ if cursor.is_fast => {
                     (0..count).map(|_| cursor.register_or_slot(carrier, self.word_bytes())).collect()
                 }
-                Abi::SystemV => system_v::assign(self, cursor, member, carrier, count),
+                Abi::SystemV => system_v::assign(self, cursor, passing, member, carrier, count),
                 Abi::RiscV => risc_v::assign(self, cursor, member, carrier, count),
                 Abi::Aapcs64 => self.groups(member, passing).flat_map(|group| aapcs64::assign(cursor, group)).collect(),
             }

@@ -1,6 +1,6 @@
 //! A function's result: in registers, on the floating-point stack, or in memory if those are too few.
 
-use super::Passing;
+use super::{Convention, Passing};
 use crate::codegen::legalize::builder::Builder;
 use crate::codegen::legalize::extended::PUSH;
 use crate::codegen::legalize::memory::Place;
@@ -16,6 +16,17 @@ const MOST_STACKED: usize = 2;
 pub(super) type Homes = Vec<Option<Reg>>;
 
 impl Passing {
+    /// As a function with this convention returns it.
+    pub fn returned_under(self, convention: Convention) -> Self {
+        let floats: u32 = self
+            .members
+            .iter()
+            .filter(|member| member.kind.is_float() || member.is_vector)
+            .map(|member| member.lanes)
+            .sum();
+        Self { is_fast: floats > 2 && matches!(convention, Convention::Fast | Convention::Tail), ..self }
+    }
+
     pub fn bytes(&self) -> u64 {
         self.members.last().map_or(0, |last| last.offset + u64::from(last.bits().div_ceil(8)))
     }
@@ -42,6 +53,13 @@ impl<'a> Builder<'a> {
                     Kind::EXTENDED => None,
                     Kind::Int(_) => Some(ints.next()?),
                     _ if self.is_packed(member) => Some(floats.next().or_else(|| vectors.next())?),
+                    // Some scalars may also take the first of the vectors' registers.
+                    _ if (member.kind.bits() == 16 || result.is_fast && self.is_native(member.kind))
+                        && floats.len() == 0
+                        && vectors.len() == convention.vector_results.len() =>
+                    {
+                        Some(vectors.next()?)
+                    }
                     _ if self.is_native(member.kind) && self.has_builtin(PUSH) => floats.next(),
                     _ => Some(floats.next()?),
                 };

@@ -1,6 +1,6 @@
 //! What is particular to the System V psABI for AMD64: the classes of arguments, and the `va_list`.
 
-use super::{Cursor, Location, Locations};
+use super::{Cursor, Location, Locations, Passing};
 use crate::codegen::legalize::builder::Builder;
 use crate::codegen::legalize::scalar::{Fill, Kind, Scalar, Scalars};
 use crate::codegen::legalize::shape::Member;
@@ -29,17 +29,24 @@ fn stack_bytes(builder: &Builder, member: Member, carrier: Kind) -> u64 {
     if builder.is_packed(member) { 16 } else { carrier.bytes().max(8) }
 }
 
-/// An `__int128` goes in two registers or, if fewer are left, wholly on the stack.
+/// An `__int128` goes in two registers or, if fewer are left, wholly on the stack. In an aggregate it is two words.
 fn is_pair(member: Member) -> bool {
     member.kind == Kind::Int(128) && !member.is_vector
 }
 
-pub(super) fn assign(builder: &Builder, cursor: &mut Cursor, member: Member, carrier: Kind, count: usize) -> Locations {
+pub(super) fn assign(
+    builder: &Builder,
+    cursor: &mut Cursor,
+    passing: &Passing,
+    member: Member,
+    carrier: Kind,
+    count: usize,
+) -> Locations {
     if member.kind == Kind::EXTENDED {
         let start = cursor.reserve(16 * u64::from(member.lanes), 16);
         return (0..count as u64).map(|index| Location::Stack(start + 8 * index)).collect();
     }
-    if is_pair(member) && cursor.ints.len() < 2 {
+    if is_pair(member) && !passing.is_aggregate && cursor.ints.len() < 2 {
         let offset = cursor.reserve(16, 16);
         return [offset, offset + 8].map(Location::Stack).into();
     }
