@@ -66,7 +66,10 @@ impl<'a> Builder<'a> {
                 homes.push(register.copied());
             }
         }
-        (homes.iter().filter(|home| home.is_none()).count() <= MOST_STACKED).then_some(homes)
+        // RISC-V counts integers and floats together.
+        let most = convention.int_results.len().max(convention.float_results.len());
+        let fits = self.abi() != Abi::RiscV || homes.len() <= most;
+        (fits && homes.iter().filter(|home| home.is_none()).count() <= MOST_STACKED).then_some(homes)
     }
 
     /// Whether all of a result is in registers, so that a caller may ignore it.
