@@ -43,3 +43,8 @@ fn attributes() {
 fn programs() {
     probe("programs");
 }
+
+#[test]
+fn combines() {
+    probe("combines");
+}

@@ -31,7 +31,7 @@ fn rules_are_proved_or_refuted() {
     let file = tempfile::NamedTempFile::with_suffix(".rules").unwrap();
     for_each_case("rules", |_, case| {
         fs::write(&file, case).unwrap();
-        let outcome = glair(["rules", "check", "--effort", "100000", file.path().to_str().unwrap()]);
+        let outcome = glair(["rules", "check", "--no-cache", "--effort", "100000", file.path().to_str().unwrap()]);
         assert_eq!(outcome.status, Some(outcome.stderr.contains("error: ").into()));
         outcome.transcript()
     });
@@ -41,7 +41,7 @@ fn rules_are_proved_or_refuted() {
 fn running_out_of_effort_is_no_proof() {
     let file = tempfile::NamedTempFile::with_suffix(".rules").unwrap();
     fs::write(&file, "spread: x:i64 * (y | z) + x * (y & z) => x * (y + z)").unwrap();
-    let outcome = glair(["rules", "check", "--effort", "1000", file.path().to_str().unwrap()]);
+    let outcome = glair(["rules", "check", "--no-cache", "--effort", "1000", file.path().to_str().unwrap()]);
     assert!(outcome.failure().unwrap().contains("`spread` is proved at no type"));
 }
 
@@ -60,7 +60,7 @@ fn opt_verifies_what_it_changes() {
 #[test]
 fn a_missing_solver_is_named() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_glair"));
-    let output = command.args(["rules", "check", "--only", "mul_pow2"]).env("PATH", "").output().unwrap();
+    let output = command.args(["rules", "check", "--no-cache", "--only", "mul_pow2"]).env("PATH", "").output().unwrap();
     assert_eq!(output.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&output.stderr).contains("cannot start z3"));
 }
@@ -93,6 +93,7 @@ fn a_verdict_keeps_to_its_effort_however_many_questions_it_has() {
 fn no_effort_is_spent_on_what_the_encoding_cannot_prove() {
     let file = tempfile::NamedTempFile::with_suffix(".rules").unwrap();
     fs::write(&file, "turn: fmul.reassoc(fmul.reassoc(x, y), z) => fmul.reassoc(x, fmul.reassoc(y, z))").unwrap();
-    let said = glair(["rules", "check", "--effort", "50000", file.path().to_str().unwrap()]).failure().unwrap();
+    let said =
+        glair(["rules", "check", "--no-cache", "--effort", "50000", file.path().to_str().unwrap()]).failure().unwrap();
     assert!(said.contains("only approximates fast-math flags"), "{said}");
 }

@@ -98,8 +98,7 @@ fn helpful_rules(engine: &str) -> Vec<String> {
 
 #[test]
 fn what_is_lost_without_a_rule_is_what_removing_it_loses() {
-    // One of `opt`'s passes does the work of `zero` too.
-    assert_eq!(helpful_rules("egraph"), ["flip helps", "join helps"]);
+    assert_eq!(helpful_rules("egraph"), ["flip helps", "join helps", "zero helps"]);
     assert!(helpful_rules("worklist").contains(&"detour harms".into()));
 }
 

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use super::files;
 use super::options::load_rules;
 use crate::rewrite::rules::Rule;
-use crate::support::diagnostic::{Error, Result};
+use crate::support::diagnostic::{Error, Result, Source};
 use crate::support::progress::Progress;
-use crate::verify::smt::{Report, Settings, check_rule, needless_rules};
+use crate::verify::smt::{Ledger, Report, Settings, check_rule, needless_rules};
 
 /// Prove rules with z3, and report those that never apply or that another makes needless
 #[derive(clap::Args)]
@@ -26,6 +26,12 @@ pub(super) struct Check {
     /// The solver's limit for each question, in z3's resource units
     #[arg(long, value_name = "N", default_value_t = 1_000_000)]
     effort: u64,
+    /// The file that remembers what has been proved [default: glair/proofs in the user's cache folder]
+    #[arg(long, value_name = "FILE")]
+    cache: Option<PathBuf>,
+    /// Prove every rule anew, and remember nothing
+    #[arg(long, conflicts_with = "cache")]
+    no_cache: bool,
     /// Fail also on warnings, and on rules that are undecided at some types
     #[arg(long)]
     strict: bool,
@@ -42,15 +48,12 @@ impl Check {
             return Err(Error::new("there is no rule to check"));
         }
         let settings = Settings { widths: self.widths.clone(), effort: self.effort };
-        let progress = Progress::new(rules.len());
-        let check = |rule: &&Rule| progress.step(&rule.name, || check_rule(rule, &settings));
-        let reports = rules.par_iter().with_max_len(1).map(check).collect::<Result<Vec<_>>>();
-        drop(progress);
+        let reports = self.prove(&rules, &settings)?;
 
         let (mut text, mut errors) = (String::new(), Vec::new());
         let mut warnings = if self.only.is_empty() { needless_rules(&set) } else { Vec::new() };
         let (mut proved, mut partly) = (0, 0);
-        for (rule, report) in rules.iter().zip(reports?) {
+        for (rule, report) in rules.iter().zip(reports) {
             let point =
                 |what: &str| rule.source.error(rule.span.clone(), format!("`{}` {what}", rule.name)).to_string();
             match (&report.refutation, report.proved.is_empty(), report.undecided.is_empty()) {
@@ -75,6 +78,43 @@ impl Check {
         );
         files::write(Path::new("-"), &summary)?;
         Ok(if failed > 0 || self.strict && partly + warned > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    }
+
+    fn prove(&self, rules: &[&Rule], settings: &Settings) -> Result<Vec<Report>> {
+        let usual = || {
+            let home = || Some(std::env::home_dir()?.join(".cache"));
+            let folder =
+                std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute()).or_else(home)?;
+            Some(folder.join("glair/proofs")).filter(|_| !self.no_cache)
+        };
+        let path = self.cache.clone().or_else(usual);
+        let stored = path.as_deref().filter(|path| path.exists()).map(Source::read).transpose()?;
+        let parse = |stored: Source| {
+            Ledger::parse(&stored.text)
+                .ok_or_else(|| Error::new(format!("{} is no cache of proofs, so it is left alone", stored.name)))
+        };
+        let known = stored.map(parse).transpose()?.unwrap_or_default();
+        let progress = Progress::new(rules.len());
+        let check = |rule: &&Rule| {
+            progress.step(&rule.name, || known.get(rule, settings).map_or_else(|| check_rule(rule, settings), Ok))
+        };
+        let reports = rules.par_iter().with_max_len(1).map(check).collect::<Result<Vec<_>>>()?;
+        drop(progress);
+        // A file of the user's choice is for these rules, so it forgets any others unless some were left out.
+        let mut ledger = if self.cache.is_some() && self.only.is_empty() { Ledger::default() } else { known.clone() };
+        rules.iter().zip(&reports).for_each(|(rule, report)| ledger.insert(rule, settings, report));
+        if let Some(path) = path.filter(|_| ledger != known) {
+            let folder = path.parent().filter(|_| self.cache.is_none()).map_or(Ok(()), std::fs::create_dir_all);
+            let written =
+                folder.map_err(|error| Error::new(format!("cannot make a folder for {}: {error}", path.display())));
+            match written.and_then(|()| files::write(&path, &ledger.text())) {
+                Err(error) if self.cache.is_none() => {
+                    files::tell(format_args!("warning: the proofs are not remembered: {error}\n"))
+                }
+                other => other?,
+            }
+        }
+        Ok(reports)
     }
 }
 

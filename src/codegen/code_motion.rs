@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::codegen::context::Context;
 use crate::codegen::mir::{Action, Arg, Function, GlueCopy, InstId, Pin};
 use crate::ir::{Block, Op};
-use crate::rewrite::dataflow::Position;
+use crate::rewrite::node::Position;
 use crate::support::arena::{Arena, Key, Map};
 use crate::support::diagnostic::{Error, Result};
 

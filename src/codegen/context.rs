@@ -6,7 +6,8 @@ use crate::codegen::mir::{Inst, Origin, SourceLocation};
 use crate::ir::cfg::{Cfg, Loops};
 use crate::ir::frequency::{Frequencies, frequencies};
 use crate::ir::{
-    ArgumentArea, Assembly, Block, Constant, Def, Global, GlobalId, MachineCall, Module, Opcode, Reg, TlsModel, Value,
+    ArgumentArea, Assembly, Block, Body, Constant, Def, Global, GlobalId, MachineCall, Module, Opcode, Reg, TlsModel,
+    Value,
 };
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::dataflow::BuilderHooks;
@@ -119,8 +120,8 @@ impl<'a> Context<'a> {
 }
 
 impl BuilderHooks for Context<'_> {
-    fn node(&self, value: Value) -> Option<Node> {
-        let data = &self.legal.body.values[value];
+    fn node(&self, body: &Body, value: Value) -> Option<Node> {
+        let data = &body.values[value];
         let address = match &data.def {
             Def::Constant(Constant::Undef) => return Some(Node::constant(Ty::of(&data.ty), 0)),
             &Def::Constant(Constant::Global(id)) => Address::Symbol(value, self.binding(&self.module.globals[id])),
@@ -138,16 +139,8 @@ impl BuilderHooks for Context<'_> {
         Some(Node::new(Kind::Address(address), Ty::of(&data.ty)))
     }
 
-    fn flushes_denormals(&self) -> bool {
-        self.module.globals[self.function].as_function().is_some_and(|it| self.module.flushes_denormals(it))
-    }
-
-    fn layout_of_loads(&self) -> Option<&crate::ir::DataLayout> {
-        Some(&self.target.layout)
-    }
-
-    fn describe(&self, value: Value, facts: &mut Facts) {
-        if let Some(&Constant::Global(id)) = self.legal.body.as_constant(value) {
+    fn describe(&self, body: &Body, value: Value, facts: &mut Facts) {
+        if let Some(&Constant::Global(id)) = body.as_constant(value) {
             facts.zeros |= u128::from(self.module.globals[id].align.unwrap_or(1) - 1);
         }
         // A register holds one value, however often it is read.

@@ -3,6 +3,7 @@
 pub(crate) mod attributes;
 mod code_motion;
 mod context;
+mod dataflow;
 mod emit;
 mod frame;
 pub(crate) mod isel;
@@ -114,7 +115,7 @@ fn select(
     stats: &mut Stats,
     observer: &mut dyn Observer,
 ) -> Result<mir::Function> {
-    let (body, cfg, rules, watch) = (&context.legal.body, &context.cfg, &options.rules, observer.watch());
+    let (body, rules, watch) = (&context.legal.body, &options.rules, observer.watch());
     let (flow, rewriting) = match options.engine {
         Engine::Egraph => saturate(context, name, rules, &options.budget.saturation(Budget::default()), watch, stats),
         Engine::Worklist => combine(context, name, rules, options.order, watch, stats),
@@ -133,7 +134,6 @@ fn select(
     stats.note_extraction(name, extraction);
     observer.turn(&Turn {
         body,
-        cfg,
         flow: selection.flow(),
         rewriting: &rewriting,
         selection: Some((&selection, &solution)),
@@ -164,10 +164,10 @@ fn saturate(
     watch: Watch,
     stats: &mut Stats,
 ) -> (Dataflow, Rewriting) {
-    let mut flow = stats.timed("build", || Dataflow::new(&context.legal.body, &context.cfg, context));
+    let mut flow = stats.timed("build", || dataflow::build::<egraph::Graph>(context));
     stats.egraph.built_nodes = flow.graph.ids();
     let saturation =
-        stats.timed("saturate", || egraph::saturate(&mut flow, &context.cfg, rules, Purpose::Compile, budget, watch));
+        stats.timed("saturate", || egraph::saturate(&mut flow, rules, Purpose::Compile, budget, None, watch));
     stats.note_saturation(name, rules, &saturation);
     (flow, Rewriting::Saturation(saturation))
 }
@@ -180,12 +180,11 @@ fn combine(
     watch: Watch,
     stats: &mut Stats,
 ) -> (Dataflow, Rewriting) {
-    let (body, cfg) = (&context.legal.body, &context.cfg);
-    let flow = stats.timed("build", || Dataflow::<Dag>::build(body, cfg, context));
+    let flow = stats.timed("build", || dataflow::build::<Dag>(context));
     stats.egraph.built_nodes = flow.graph.len();
-    let price = &|node: &_, last| price(context.target, node, last);
+    let price = &|dag: &_, node: &_| price(context.target, dag, node);
     let combiner = Combiner { rules, purpose: Purpose::Compile, order, price };
-    let (flow, report) = stats.timed("combine", || combiner.rewrite(body, cfg, flow, watch));
+    let (flow, report) = stats.timed("combine", || combiner.rewrite(&context.legal.body, flow, watch));
     stats.note_combination(name, rules, &report);
     (flow, Rewriting::Worklist(report))
 }

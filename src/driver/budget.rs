@@ -59,6 +59,7 @@ impl Budget {
     pub(crate) fn saturation(&self, mut budget: egraph::Budget) -> egraph::Budget {
         budget.rounds = scale(budget.rounds as usize, self.rounds) as u32;
         budget.nodes = (scale(budget.nodes.0, self.nodes), scale(budget.nodes.1, self.nodes));
+        budget.exploring = (scale(budget.exploring.0, self.nodes), scale(budget.exploring.1, self.nodes));
         let search = |usual: u64| scale(usual as usize, self.search) as u64;
         budget.search = (search(budget.search.0), search(budget.search.1));
         budget

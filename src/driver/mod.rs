@@ -16,7 +16,7 @@ pub use options::{Allocator, Engine, Options, Passes};
 pub(crate) use stage::Stage;
 
 use crate::ir::{GlobalId, Linkage, Module};
-use crate::rewrite::egraph::Saturation;
+use crate::rewrite::egraph::{Exploration, Saturation};
 use crate::rewrite::rules::{RuleId, RuleSet};
 use crate::rewrite::{extract, worklist};
 use crate::support::arena::Map;
@@ -31,6 +31,7 @@ pub struct Stats {
     /// For each stage, summed over threads.
     pub(crate) seconds: IndexMap<&'static str, f64>,
     pub(crate) egraph: GraphSize,
+    pub(crate) exploration: Exploration,
     /// How often each rule changed the graph.
     pub(crate) rules: BTreeMap<String, u64>,
     /// For each budget, the functions in which it ran out.
@@ -121,6 +122,7 @@ impl Stats {
 
     pub(crate) fn note_saturation(&mut self, function: &str, rules: &RuleSet, saturation: &Saturation) {
         self.note_fired(rules, &saturation.fired);
+        self.exploration += saturation.exploration;
         saturation.exhausted.into_iter().for_each(|budget| self.note_exhausted(budget, function));
     }
 
@@ -151,6 +153,7 @@ impl Stats {
             .exhausted
             .into_iter()
             .for_each(|(budget, functions)| self.exhausted.entry(budget).or_default().extend(functions));
+        self.exploration += other.exploration;
         self.extraction += other.extraction;
         self.costs.extend(other.costs);
         other.selected.into_iter().for_each(|(name, count)| *self.selected.entry(name).or_default() += count);

@@ -3,7 +3,6 @@
 
 use super::Stage;
 use crate::ir::Body;
-use crate::ir::cfg::Cfg;
 use crate::rewrite::dataflow::Dataflow;
 use crate::rewrite::extract::{Need, Problem, Solution};
 use crate::rewrite::node::{Id, Node, Terms};
@@ -32,7 +31,6 @@ impl Observer for () {}
 
 pub(crate) struct Turn<'a> {
     pub body: &'a Body,
-    pub cfg: &'a Cfg,
     pub flow: &'a Dataflow,
     pub rewriting: &'a Rewriting,
     /// There is none under `opt` after the worklist engine, which leaves one form.
@@ -49,7 +47,7 @@ impl Turn<'_> {
     /// The e-nodes that the result covers, some perhaps twice.
     pub fn extracted(&self) -> Vec<Node> {
         let Some((candidates, _)) = self.selection else {
-            let (graph, uses) = (&self.flow.graph, self.flow.use_counts(self.body, self.cfg));
+            let (graph, uses) = (&self.flow.graph, self.flow.use_counts());
             let used = graph.classes().filter(|&class| uses[usize::from(class)] > 0);
             return used.map(|class| graph.nodes(class)[0].clone()).collect();
         };

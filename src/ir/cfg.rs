@@ -132,6 +132,11 @@ impl Cfg {
         self.interval[block].0
     }
 
+    /// The places in that order of the blocks that this one dominates: the first, and the one after the last.
+    pub fn dominated(&self, block: Block) -> (u32, u32) {
+        self.interval[block]
+    }
+
     /// Those of `blocks` that no other dominates, in preorder.
     pub fn topmost(&self, blocks: impl Iterator<Item = Block>) -> SmallVec<[Block; 2]> {
         let mut blocks: SmallVec<[Block; 2]> = blocks.collect();

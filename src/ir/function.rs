@@ -153,6 +153,13 @@ pub(crate) struct Access {
     pub scope: Option<Box<str>>,
 }
 
+impl Access {
+    /// Whether it is neither volatile nor atomic.
+    pub fn is_plain(&self) -> bool {
+        !self.volatile && self.ordering.is_none()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Ordering {
     Unordered,

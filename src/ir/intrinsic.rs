@@ -1,6 +1,10 @@
 //! Calls of LLVM's intrinsics, and the pure ones among them that are an [`Op`].
 
-use super::{Body, Constant, Flags, Global, Inst, Module, Op, Opcode, Value};
+use super::{
+    Attributes, Body, CallSite, Constant, Flags, FloatKind, Function, FunctionType, Global, GlobalId, GlobalKind, Inst,
+    Module, Op, Opcode, Signature, Tail, Type, Value,
+};
+use crate::support::arena::Map;
 
 /// The pure operations that LLVM spells as a call, each with its intrinsic's base name.
 const SPELLED_AS_CALLS: &[(Op, &str)] = &[
@@ -29,6 +33,30 @@ const SPELLED_AS_CALLS: &[(Op, &str)] = &[
     (Op::MaxNum, "maxnum"),
     (Op::Fma, "fma"),
     (Op::ThreadLocal, "threadlocal.address"),
+    (Op::PtrMask, "ptrmask"),
+    (Op::SShlSat, "sshl.sat"),
+    (Op::UShlSat, "ushl.sat"),
+    (Op::Floor, "floor"),
+    (Op::Ceil, "ceil"),
+    (Op::FTrunc, "trunc"),
+    (Op::Round, "round"),
+    (Op::RoundEven, "roundeven"),
+    (Op::Rint, "rint"),
+    (Op::NearbyInt, "nearbyint"),
+    (Op::Minimum, "minimum"),
+    (Op::Maximum, "maximum"),
+    (Op::FpToSiSat, "fptosi.sat"),
+    (Op::FpToUiSat, "fptoui.sat"),
+    (Op::IsFpClass, "is.fpclass"),
+    (Op::ReduceAdd, "vector.reduce.add"),
+    (Op::ReduceMul, "vector.reduce.mul"),
+    (Op::ReduceAnd, "vector.reduce.and"),
+    (Op::ReduceOr, "vector.reduce.or"),
+    (Op::ReduceXor, "vector.reduce.xor"),
+    (Op::ReduceSMin, "vector.reduce.smin"),
+    (Op::ReduceSMax, "vector.reduce.smax"),
+    (Op::ReduceUMin, "vector.reduce.umin"),
+    (Op::ReduceUMax, "vector.reduce.umax"),
 ];
 
 /// The intrinsics that give a wrapped result and whether it overflowed, with the operation for each of the two.
@@ -69,6 +97,17 @@ impl Op {
 
     pub fn from_intrinsic(name: &str) -> Option<Self> {
         SPELLED_AS_CALLS.iter().find(|entry| entry.1 == name).map(|entry| entry.0)
+    }
+
+    /// The whole name of the intrinsic that gives a `result` from these operands.
+    pub fn intrinsic_name(self, result: &Type, params: &[&Type]) -> String {
+        let base = self.intrinsic().or(self.overflow_intrinsic()).expect("the operation is spelled as a call");
+        let overloaded = match self.signature() {
+            Signature::ThreeWay | Signature::Convert(..) => &[result, params[0]],
+            Signature::Address(_) => params,
+            _ => &params[..1],
+        };
+        overloaded.iter().fold(format!("llvm.{base}"), |name, ty| format!("{name}.{}", mangled(ty)))
     }
 
     /// The base name of the intrinsic whose second result is this operation.
@@ -117,6 +156,20 @@ impl Global {
     }
 }
 
+/// How a type is spelled in an intrinsic's name.
+fn mangled(ty: &Type) -> String {
+    match ty {
+        Type::Vector(vector) => {
+            format!("{}v{}{}", if vector.scalable { "nx" } else { "" }, vector.lanes, mangled(&vector.element))
+        }
+        Type::Float(FloatKind::BFloat) => "bf16".into(),
+        Type::Float(FloatKind::PpcFp128) => "ppcf128".into(),
+        Type::Float(kind) => format!("f{}", kind.bits()),
+        Type::Ptr(space) => format!("p{space}"),
+        _ => ty.to_string(),
+    }
+}
+
 fn starts_with_mangled_type(text: &str) -> bool {
     let numbered = |prefix: &&str| text.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(char::is_numeric));
     ["i", "f", "p", "v", "a", "bf", "nxv", "ppcf"].iter().any(numbered)
@@ -140,6 +193,44 @@ impl Module {
     /// Sees an `Opcode::Op` and a call of a pure intrinsic alike: as an operation, its flags and its operands.
     /// A call's attributes, such as `range`, are left out, so the operation may be more defined than the call.
     pub(crate) fn as_op<'a>(&self, body: &Body, inst: &'a Inst) -> Option<(Op, Flags, &'a [Value])> {
+        self.as_any_op(body, inst).filter(|(op, ..)| !op.is_for_opt())
+    }
+
+    /// Spells as calls the operations that only `opt` knows as such, and declares their intrinsics.
+    pub(crate) fn call_intrinsics(&mut self, body: &mut Body, declared: &mut Map<String, GlobalId>) {
+        for value in body.blocks.values().flat_map(|block| block.insts.clone()).collect::<Vec<_>>() {
+            let (inst, result) = (body.inst(value), body.ty(value).clone());
+            let Opcode::Op(op) = inst.opcode else { continue };
+            if !op.is_for_opt() {
+                continue;
+            }
+            let params: Vec<_> = inst.args.iter().map(|&arg| body.ty(arg)).collect();
+            let name = op.intrinsic_name(&result, &params);
+            let signature = FunctionType { result, params: params.into_iter().cloned().collect(), variadic: false };
+            let callee = *declared.entry(name).or_insert_with_key(|name| {
+                let known = self.globals.iter().find(|(_, global)| global.name == name.as_bytes()).map(|found| found.0);
+                let declaration = GlobalKind::Function(Function::declaration(signature.clone()).into());
+                known.unwrap_or_else(|| self.globals.push(Global::new(name.as_str(), declaration)))
+            });
+            let site = CallSite {
+                arg_attributes: vec![Attributes::default(); signature.params.len()],
+                signature,
+                tail: Tail::Unmarked,
+                convention: None,
+                result_attributes: Attributes::default(),
+                attributes: Attributes::default(),
+                bundles: Vec::new(),
+                asm: None,
+            };
+            let callee = body.constant(Type::Ptr(self.layout.program_space), Constant::Global(callee));
+            let inst = body.inst_mut(value);
+            inst.opcode = Opcode::Call(site.into());
+            inst.args.insert(0, callee);
+        }
+    }
+
+    /// Like [`as_op`](Self::as_op), with the intrinsics that only `opt` and the prover take for operations.
+    pub(crate) fn as_any_op<'a>(&self, body: &Body, inst: &'a Inst) -> Option<(Op, Flags, &'a [Value])> {
         match &inst.opcode {
             Opcode::Op(op) => Some((*op, inst.flags, &inst.args)),
             Opcode::Call(call) if call.bundles.is_empty() => {

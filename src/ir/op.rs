@@ -13,6 +13,8 @@ pub(crate) enum Signature {
     ThreeWay,
     /// `i1`, `T`, `T` give a `T`. The condition is a scalar or has `T`'s lanes.
     Select,
+    /// A pointer and integers of one type, this many in all, give a pointer of the same type.
+    Address(u8),
     /// The operands, this many, and the result have types of their own.
     Free(u8),
 }
@@ -23,6 +25,8 @@ pub(crate) enum Family {
     Float,
     Ptr,
     IntOrPtr,
+    /// A struct or an array.
+    Tuple,
     Any,
 }
 
@@ -35,6 +39,8 @@ pub(crate) enum Effect {
     Traps,
     /// It keeps its order with every other such operation.
     Ordered,
+    /// It has one place: a phi at the start of its basic block, and an access to memory where the input had one.
+    Pinned,
 }
 
 macro_rules! ops {
@@ -131,16 +137,98 @@ ops! {
             Input "input";
         Free(2) => Output "output";
     }
+    // What follows is for `opt` alone, since legalization leaves none of it.
+    Pure {
+        Address(3) =>
+            /// A pointer, an index and the constant number of bytes that each step takes.
+            Gep "gep";
+        Address(2) => PtrMask "ptrmask";
+        Same(Int, 2) => SShlSat "sshl_sat", UShlSat "ushl_sat";
+        Same(Float, 1) => Floor "floor", Ceil "ceil", FTrunc "ftrunc", Round "round", RoundEven "roundeven",
+            Rint "rint", NearbyInt "nearbyint";
+        Same(Float, 2) => Minimum "minimum", Maximum "maximum";
+        Convert(Float, Int) => FpToSiSat "fptosi_sat", FpToUiSat "fptoui_sat";
+        Free(1) => ReduceAdd "reduce_add", ReduceMul "reduce_mul", ReduceAnd "reduce_and", ReduceOr "reduce_or",
+            ReduceXor "reduce_xor", ReduceSMin "reduce_smin", ReduceSMax "reduce_smax", ReduceUMin "reduce_umin",
+            ReduceUMax "reduce_umax";
+        Free(2) => IsFpClass "is_fpclass", ExtractValue "extractvalue";
+        Free(3) => InsertValue "insertvalue";
+        Free(1) =>
+            /// The number of each of a vector's lanes. It is a constant, whatever the vector holds.
+            Indices "indices";
+        Free(3) =>
+            /// Of the lanes of a vector, those that a mask names in one of its wanted lanes.
+            Picked "picked";
+        Same(Int, 2) =>
+            /// Some value that has the first operand's bits where the second has ones.
+            Demand "demand";
+        Free(2) =>
+            /// A vector in its wanted lanes, and poison in the others.
+            DemandLanes "demand_lanes";
+    }
+    // An access takes the state of memory, then its address, and its alignment last. One that writes gives a state.
+    Pinned {
+        Same(Any, 2) =>
+            /// An e-node has an operand for each predecessor. A pattern has one for some edge, and one for all others.
+            Phi "phi";
+        Free(3) => Read "load";
+        Free(4) => Write "store";
+        Free(5) =>
+            /// Its byte and its length follow the address.
+            MemSet "memset";
+        Free(6) =>
+            /// The state and the address of its source, and its length, follow the address.
+            MemCpy "memcpy";
+    }
 }
 
 impl Op {
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|op| op.name() == name)
+        Self::ALL.iter().copied().find(|op| op.name() == name && !op.is_for_opt())
+    }
+
+    /// In a rule, `load` and `store` are the operations on a state of memory.
+    pub fn from_name_in_rule(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().rfind(|op| op.name() == name)
+    }
+
+    pub fn is_for_opt(self) -> bool {
+        self >= Self::Gep
+    }
+
+    /// Whether it only says what a user looks at. The rules that are rooted at it apply at once, so it is no e-node.
+    pub fn is_context(self) -> bool {
+        matches!(self, Self::Demand | Self::DemandLanes)
+    }
+
+    pub fn writes_state(self) -> bool {
+        matches!(self, Self::Write | Self::MemSet | Self::MemCpy)
+    }
+
+    pub fn takes_state(self) -> bool {
+        self == Self::Read || self.writes_state()
+    }
+
+    /// The operation that a reduction folds its operand's lanes with.
+    pub fn reduces_with(self) -> Option<Self> {
+        use Op::*;
+        Some(match self {
+            ReduceAdd => Add,
+            ReduceMul => Mul,
+            ReduceAnd => And,
+            ReduceOr => Or,
+            ReduceXor => Xor,
+            ReduceSMin => SMin,
+            ReduceSMax => SMax,
+            ReduceUMin => UMin,
+            ReduceUMax => UMax,
+            _ => return None,
+        })
     }
 
     pub fn arity(self) -> usize {
         match self.signature() {
-            Signature::Same(_, count) | Signature::Free(count) => count.into(),
+            Signature::Same(_, count) | Signature::Address(count) | Signature::Free(count) => count.into(),
             Signature::Convert(..) => 1,
             Signature::Test(_) | Signature::ThreeWay => 2,
             Signature::Select => 3,
@@ -153,6 +241,7 @@ impl Op {
         matches!(self, Add | Mul | And | Or | Xor | SMin | SMax | UMin | UMax | SAddSat | UAddSat | UMulHigh | SMulHigh)
             || matches!(self, Eq | Ne | UAddOverflow | SAddOverflow | UMulOverflow | SMulOverflow)
             || matches!(self, FAdd | FMul | Fma | MinNum | MaxNum | FOEq | FONe | FOrd | FUEq | FUNe | FUno)
+            || matches!(self, Minimum | Maximum)
     }
 
     /// The flags that mean something on this operation.
@@ -164,6 +253,7 @@ impl Op {
             (Add | Sub | Mul | Shl | Trunc, _) => Flags::NUW | Flags::NSW,
             (UDiv | SDiv | LShr | AShr, _) => Flags::EXACT,
             (Or, _) => Flags::DISJOINT,
+            (Gep, _) => Flags::INBOUNDS | Flags::NUSW | Flags::NUW,
             (ZExt | UiToFp, _) => Flags::NNEG,
             (Abs | Ctlz | Cttz, _) => Flags::EDGE_POISON,
             (_, Signature::Test(Family::IntOrPtr)) => Flags::SAMESIGN,
@@ -218,6 +308,10 @@ bitflags::bitflags! {
         const ACQUIRE = 1 << 16;
         const RELEASE = 1 << 17;
         const SEQ_CST = 1 << 18;
+        /// In a rule only: the flags that all operations of the pattern which say `same` have in common.
+        const SAME = 1 << 19;
+        /// On an e-node only: an access that a rule made, which has none of its anchor's metadata.
+        const MADE = 1 << 20;
         /// A `ptrtoint` that is written `ptrtoaddr`: it does not let the pointer's provenance escape.
         const ADDRESS_ONLY = 1 << 29;
         /// The two keywords of `alloca`.

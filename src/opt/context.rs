@@ -2,12 +2,12 @@
 
 use super::metadata;
 use crate::ir::{
-    Access, Attributes, Body, Constant, Def, Effect, Flags, Function, Inst, Linkage, Module, Op, Opcode, Promises,
-    Type, Value,
+    Args, Attributes, Body, Constant, Def, Effect, Flags, Function, Inst, Linkage, Module, Op, Opcode, Promises, Type,
+    Value,
 };
 use crate::rewrite::analysis::Facts;
-use crate::rewrite::dataflow::Operation;
-use crate::rewrite::node::{Lanes, Scalar, Ty};
+use crate::rewrite::dataflow::BuilderHooks;
+use crate::rewrite::node::{Lanes, Node, Scalar, Ty};
 
 /// The function that is being optimized, and its module.
 #[derive(Clone, Copy)]
@@ -16,19 +16,30 @@ pub(crate) struct Context<'a> {
     pub function: &'a Function,
 }
 
+/// An instruction, seen as an operation on values.
+pub(crate) struct Operation {
+    pub op: Op,
+    pub flags: Flags,
+    pub args: Args,
+    /// Its attributes or metadata may make poison, so it must not stand for an equal operation without them.
+    pub is_unique: bool,
+}
+
 /// What an instruction may do besides giving its result.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Effects {
     pub reads: bool,
     pub writes: bool,
-    /// It reaches only the memory that its arguments point into.
+    /// Of the memory that the module can reach, it writes only what its arguments point into, or not even that.
     pub through_arguments: bool,
+    pub spares_arguments: bool,
     /// It has to run even if it writes nothing and its result is unused.
     pub must_run: bool,
 }
 
 impl Effects {
-    const ANY: Self = Self { reads: true, writes: true, through_arguments: false, must_run: true };
+    const ANY: Self =
+        Self { reads: true, writes: true, through_arguments: false, spares_arguments: false, must_run: true };
 
     pub fn is_removable(self) -> bool {
         !self.writes && !self.must_run
@@ -38,41 +49,22 @@ impl Effects {
 /// Intrinsics that only compute, besides those that are an [`Op`]. A module need not spell out their attributes.
 const COMPUTING: &[&str] = &[
     "canonicalize",
-    "ceil",
     "cos",
     "exp",
     "exp2",
-    "floor",
     "fmuladd",
-    "fptosi.sat",
-    "fptoui.sat",
-    "is.fpclass",
     "ldexp",
     "log",
     "log10",
     "log2",
-    "maximum",
-    "minimum",
-    "nearbyint",
     "pow",
     "powi",
-    "ptrmask",
-    "rint",
-    "round",
-    "roundeven",
     "sin",
-    "sshl.sat",
-    "trunc",
-    "ushl.sat",
     "vector.extract",
     "vector.insert",
     "vector.reverse",
     "vscale",
 ];
-
-pub(crate) fn is_plain(access: &Access) -> bool {
-    !access.volatile && access.ordering.is_none()
-}
 
 /// The lanes of a constant that is made of numbers and poison.
 pub(crate) fn constant_lanes(body: &Body, value: Value) -> Option<Lanes> {
@@ -102,14 +94,15 @@ pub(crate) fn constant_of(body: &mut Body, ty: &Type, lanes: &[Option<u128>]) ->
 }
 
 impl<'a> Context<'a> {
-    /// A value as a pure or trapping operation, be it an instruction, a call or an intrinsic's overflow bit.
+    /// A value as a pure or trapping operation, be it an instruction, a call or one result of a `with.overflow` call.
     pub fn operation(&self, body: &Body, value: Value) -> Option<Operation> {
         let inst = body.as_inst(value)?;
         if let Opcode::ExtractValue(path) = &inst.opcode {
-            let (_, op, args) = self.with_overflow(body, inst.args[0]).filter(|_| **path == [1])?;
+            let (result, overflow, args) = self.with_overflow(body, inst.args[0])?;
+            let op = if **path == [0] { result } else { overflow };
             return Some(Operation { op, flags: Flags::empty(), args: args.into(), is_unique: false });
         }
-        let (op, flags, args) = self.module.as_op(body, inst)?;
+        let (op, flags, args) = self.module.as_any_op(body, inst)?;
         let has_attributes = matches!(&inst.opcode, Opcode::Call(site)
             if site.arg_attributes.iter().chain([&site.result_attributes]).any(|attributes| !attributes.0.is_empty()));
         let is_unique = has_attributes || metadata::may_change_result(inst);
@@ -131,10 +124,13 @@ impl<'a> Context<'a> {
             Opcode::Gep(_) | Opcode::AddrSpaceCast | Opcode::ExtractValue(_) | Opcode::InsertValue(_) => none,
             Opcode::Phi | Opcode::Alloca { .. } | Opcode::Debug(_) => none,
             Opcode::Jump | Opcode::Branch | Opcode::Switch | Opcode::IndirectBr => Effects { must_run: true, ..none },
-            Opcode::Load(access) if is_plain(access) => Effects { reads: true, ..none },
-            Opcode::Store(access) if is_plain(access) => Effects { writes: true, ..none },
+            Opcode::Load(access) if access.is_plain() => Effects { reads: true, ..none },
+            Opcode::Store(access) if access.is_plain() => Effects { writes: true, ..none },
             Opcode::Call(site) if site.asm.is_none() => match self.module.intrinsic(body, inst) {
-                Some("assume") => Effects { must_run: true, ..none },
+                Some("assume") => {
+                    let is_idle = site.bundles.is_empty() && body.as_constant(inst.args[1]) == Some(&Constant::Bits(1));
+                    Effects { must_run: !is_idle, ..none }
+                }
                 _ if !site.bundles.is_empty() => Effects::ANY,
                 Some(name) if only_computes(name) => none,
                 Some("lifetime.start" | "lifetime.end") => Effects { writes: true, ..none },
@@ -185,18 +181,20 @@ impl<'a> Context<'a> {
         let Some(memory) = attribute("memory") else { return Effects::ANY };
         let has = |name| attribute(name).is_some();
         let parts = || memory.trim_matches(['(', ')']).split(',').map(str::trim);
+        let written = || parts().filter(|part| part.ends_with("write"));
         Effects {
             reads: parts().any(|part| !part.ends_with("none")),
-            writes: parts().any(|part| part.ends_with("write")),
+            writes: written().next().is_some(),
             through_arguments: has("nosync")
-                && parts().all(|part| part.starts_with("argmem") || part.ends_with("none")),
+                && written().all(|part| part.starts_with("argmem") || part.starts_with("inaccessiblemem")),
+            spares_arguments: has("nosync") && written().all(|part| part.starts_with("inaccessiblemem")),
             must_run: !has("nounwind") || !has("willreturn") || has("convergent") || has("strictfp"),
         }
     }
 
-    /// Whether no object can be at address zero, for pointers of this type.
-    pub fn null_is_invalid(&self, ty: &Type) -> bool {
-        *ty == Type::PTR && self.module.attribute(&self.function.attributes, "null_pointer_is_valid").is_none()
+    /// Whether an object can be at address zero of address space 0.
+    pub fn null_is_valid(&self) -> bool {
+        self.module.attribute(&self.function.attributes, "null_pointer_is_valid").is_some()
     }
 
     /// What a constant is, or what attributes and metadata promise of any other value.
@@ -208,6 +206,8 @@ impl<'a> Context<'a> {
         let is_object = match &body.values[value].def {
             Def::Constant(Constant::Global(id)) => {
                 let global = &self.module.globals[*id];
+                // The low bits of a function's address may say which instruction set it is in.
+                facts.learn_alignment(global.align.filter(|_| global.as_function().is_none()).unwrap_or(1));
                 global.linkage != Linkage::ExternWeak && !global.details.metadata.has("absolute_symbol")
             }
             Def::Constant(_) => {
@@ -223,7 +223,7 @@ impl<'a> Context<'a> {
         };
         if is_object {
             (facts.never_poison, facts.never_undef) = (true, true);
-            if self.null_is_invalid(body.ty(value)) {
+            if *body.ty(value) == Type::PTR && !self.null_is_valid() {
                 facts.restrict(1, facts.all());
             }
         }
@@ -241,7 +241,23 @@ impl<'a> Context<'a> {
                 declared.is_some_and(|attributes| read_attributes(attributes, ty, facts))
                     | read_attributes(&site.result_attributes, ty, facts)
             }
-            opcode => matches!(opcode, Opcode::Alloca { .. }),
+            Opcode::Alloca { align, .. } => {
+                facts.learn_alignment(align.unwrap_or(1));
+                true
+            }
+            _ => false,
+        }
+    }
+}
+
+impl BuilderHooks for Context<'_> {
+    fn node(&self, _: &Body, _: Value) -> Option<Node> {
+        None
+    }
+
+    fn describe(&self, body: &Body, value: Value, facts: &mut Facts) {
+        if facts.ty.scalar.has_bits() {
+            facts.learn(&self.promised_facts(body, value));
         }
     }
 }

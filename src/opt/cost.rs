@@ -1,6 +1,6 @@
 //! The cost of IR: first the number of instructions, and then which of two forms is the more canonical.
 
-use crate::ir::{Body, Module, Op, Opcode};
+use crate::ir::{Body, Inst, Module, Op, Opcode};
 use crate::rewrite::cost::{CostModel, Instruction};
 use crate::rewrite::node::{Kind, Node};
 
@@ -11,16 +11,18 @@ const INSTRUCTION: u64 = 100;
 fn op_cost(op: Op) -> Option<u64> {
     use Op::*;
     let extra = match op {
-        UMulHigh | SMulHigh => return None,
+        UMulHigh | SMulHigh | Indices | Picked => return None,
         // A call, and an `extractvalue`.
         _ if op.overflow_intrinsic().is_some() => INSTRUCTION,
         Trunc | ZExt | BitCast | Freeze | Eq | Ne | And | FNeg | FAbs => 0,
+        Gep | ExtractValue | InsertValue | Phi | Write => 0,
         Or | SExt | ULt | UGt => 1,
         Xor | SLt | SGt | Shl | LShr => 2,
         Add | AShr | ULe | UGe | UMin | UMax => 3,
         Sub | SLe | SGe | SMin | SMax | FSub => 4,
         Select => 6,
         Mul | FMul => 8,
+        Read | MemSet | MemCpy => 10,
         UDiv | URem | FDiv => 30,
         SDiv | SRem | FRem => 35,
         _ if op.intrinsic().is_some() => 5,
@@ -35,7 +37,7 @@ pub(super) fn is_spelled(op: Op) -> bool {
 }
 
 pub(crate) fn price(node: &Node) -> Option<u64> {
-    if let Kind::Op(op) = node.kind { op_cost(op) } else { None }
+    if let Kind::Op(op) = node.kind { op_cost(op) } else { Some(INSTRUCTION) }
 }
 
 /// What an operation that LLVM can spell costs, in instructions.
@@ -45,8 +47,23 @@ pub(crate) fn cost_under(op: Op, model: Option<&dyn CostModel>) -> f64 {
 }
 
 /// In instructions. What is no operation of the rule language costs 1.
+pub(crate) fn instruction_cost(module: &Module, body: &Body, inst: &Inst, model: Option<&dyn CostModel>) -> f64 {
+    let op = match (&inst.opcode, module.intrinsic(body, inst)) {
+        (Opcode::Debug(_), _) => return 0.0,
+        (Opcode::Gep(_), _) => Some(Op::Gep),
+        (Opcode::ExtractValue(_), _) => Some(Op::ExtractValue),
+        (Opcode::InsertValue(_), _) => Some(Op::InsertValue),
+        (Opcode::Phi, _) => Some(Op::Phi),
+        (Opcode::Load(_), _) => Some(Op::Read),
+        (Opcode::Store(_), _) => Some(Op::Write),
+        (_, Some("memset")) => Some(Op::MemSet),
+        (_, Some("memcpy" | "memmove")) => Some(Op::MemCpy),
+        _ => module.as_any_op(body, inst).map(|found| found.0),
+    };
+    op.map_or(1.0, |op| cost_under(op, model))
+}
+
 pub(crate) fn body_cost(module: &Module, body: &Body, model: Option<&dyn CostModel>) -> f64 {
-    let insts = body.blocks.values().flat_map(|block| &block.insts).map(|&value| body.inst(value));
-    let insts = insts.filter(|inst| !matches!(inst.opcode, Opcode::Debug(_)));
-    insts.map(|inst| module.as_op(body, inst).map_or(1.0, |(op, ..)| cost_under(op, model))).sum()
+    let insts = body.blocks.values().flat_map(|block| &block.insts);
+    insts.map(|&value| instruction_cost(module, body, body.inst(value), model)).sum()
 }

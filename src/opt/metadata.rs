@@ -43,3 +43,9 @@ pub(super) fn merged(module: &Module, kept: &Inst, gone: &Inst) -> Attachments {
             || gone.metadata.get(&attachment.kind).is_some_and(|other| module.metadata.is_same(attachment.node, other))
     })
 }
+
+/// The attachments of an access, for one that has the same bytes as another type or value.
+pub(super) fn of_same_bytes(access: &Inst) -> Attachments {
+    const KINDS: &[&str] = &["tbaa", "alias.scope", "noalias", "nontemporal", "invariant.load"];
+    access.metadata.filtered(|attachment| HINTS.contains(&&*attachment.kind) || KINDS.contains(&&*attachment.kind))
+}

@@ -3,25 +3,29 @@
 //! An engine applies the rules, and [`passes`] do what rules cannot. The two take turns while the cost strictly falls.
 //! What neither understands stays as it was written, and so does every instruction for which nothing cheaper is found.
 
+mod build;
 mod candidates;
 mod context;
 mod cost;
-mod dataflow;
 mod in_place;
+mod literals;
 mod metadata;
 mod passes;
 mod rebuild;
 mod saturation;
+mod selected;
+mod spell;
 mod substitution;
 
 use context::Context;
 pub(crate) use context::constant_of;
 pub(crate) use cost::{body_cost, cost_under, price};
-pub(crate) use rebuild::instruction;
+pub(crate) use spell::instruction;
 
 use crate::driver::observer::Observer;
 use crate::driver::{Engine, Options, Passes, Stats, each_function};
 use crate::ir::{Body, GlobalId, GlobalKind, Module};
+use crate::rewrite::egraph::Earlier;
 use crate::rewrite::rules::Purpose;
 use crate::support::diagnostic::{Error, Result};
 
@@ -36,7 +40,9 @@ impl Module {
         options.check(Purpose::Opt)?;
         let optimize = |id, stats: &mut Stats| function(self, id, options, stats, &mut ());
         let (bodies, stats) = each_function(self, options, |_| true, optimize)?;
-        for (id, body) in bodies {
+        let mut declared = Default::default();
+        for (id, mut body) in bodies {
+            self.call_intrinsics(&mut body, &mut declared);
             if let GlobalKind::Function(function) = &mut self.globals[id].kind {
                 function.body = Some(body);
             }
@@ -58,7 +64,7 @@ pub(crate) fn function(
     if ["optnone", "naked"].iter().any(|attribute| module.attribute(&function.attributes, attribute).is_some()) {
         return Ok(body);
     }
-    Job { context: Context { module, function }, name: &name, options, stats, observer }
+    Job { context: Context { module, function }, name: &name, options, stats, observer, earlier: Earlier::default() }
         .improve(&mut body)
         .map_err(|error| Error::new(format!("in function @{name}: {error}")))?;
     if cfg!(debug_assertions)
@@ -77,6 +83,7 @@ struct Job<'a> {
     options: &'a Options,
     stats: &'a mut Stats,
     observer: &'a mut dyn Observer,
+    earlier: Earlier,
 }
 
 impl Job<'_> {
@@ -84,19 +91,17 @@ impl Job<'_> {
     fn improve(&mut self, body: &mut Body) -> Result<()> {
         let (context, model) = (self.context, self.options.cost_model.as_deref());
         let has_passes = self.options.passes == Passes::Standard;
-        let clean_up = if has_passes { passes::clean_up } else { passes::remove_dead_code };
-        self.stats.timed("clean up", || clean_up(context, body));
+        self.stats.timed("clean up", || passes::remove_dead_code(context, body));
         let mut cost = body_cost(context.module, body, model);
         for turn in 1..=MOST_TURNS {
-            let combined = match self.options.engine {
-                Engine::Egraph => self.saturate(body)?,
-                Engine::Worklist => self.rewrite_in_place(body),
+            let mut next = body.clone();
+            let has_changed = match self.options.engine {
+                Engine::Egraph => self.saturate(&mut next)?,
+                Engine::Worklist => self.rewrite_in_place(&mut next),
             };
-            let has_changed = combined.is_some();
-            let mut next = combined.unwrap_or_else(|| body.clone());
             self.stats.timed("clean up", || {
-                if has_passes && passes::simplify_bits(context, &mut next) || has_changed {
-                    clean_up(context, &mut next);
+                if has_passes && passes::tidy(context, &mut next) || has_changed {
+                    passes::remove_dead_code(context, &mut next);
                 }
             });
             let next_cost = body_cost(context.module, &next, model);

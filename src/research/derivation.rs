@@ -152,7 +152,7 @@ impl<'a> History<'a> {
     /// The steps that the turn's solution rests on, by their places in the log.
     pub fn derivation(&self, turn: &Turn<'_>) -> BTreeSet<usize> {
         let kept: BTreeSet<Id> = turn.extracted().into_iter().map(|node| self.twins(&node)[0]).collect();
-        let roots = turn.flow.used_values(turn.body, turn.cfg).filter_map(|value| turn.flow.built(value));
+        let roots = turn.flow.roots.iter().copied();
         let (steps, seen, reached, pending) = Default::default();
         let mut search = Search { history: self, kept: &kept, steps, seen, reached, pending };
         search.run(roots);

@@ -68,16 +68,20 @@ impl Counter<'_> {
         self.note_times(&log.times);
         for step in &log.steps {
             step.rule.iter().for_each(|&(rule, _)| self.note(rule, step.change != Change::Nothing, step.added.len()));
+            step.helpers.iter().for_each(|&rule| self.note(rule, step.change != Change::Nothing, 0));
         }
         let used = History::new(&turn.flow.graph, log, self.rules).derivation(turn);
-        used.into_iter().filter_map(|step| Some(log.steps[step].rule.as_ref()?.0)).collect()
+        used.into_iter().flat_map(|step| log.steps[step].rules()).collect()
     }
 
     /// Likewise. A rewrite in place leaves no way round it, so the result rests on each.
     fn worklist(&mut self, log: &worklist::Log) -> Vec<RuleId> {
         self.note_times(&log.times);
         log.refusals.iter().for_each(|&(rule, ..)| self.note(rule, false, 0));
-        let applied = log.rewrites.iter().filter_map(|rewrite| Some((rewrite.rule?.0, rewrite.added)));
+        let applied = log.rewrites.iter().flat_map(|rewrite| {
+            let own = rewrite.rule.map(|(rule, _)| (rule, rewrite.added));
+            own.into_iter().chain(rewrite.helpers.iter().map(|&rule| (rule, 0)))
+        });
         applied.clone().for_each(|(rule, added)| self.note(rule, true, added));
         applied.map(|(rule, _)| rule).collect()
     }

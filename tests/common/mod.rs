@@ -40,6 +40,7 @@ impl Outcome {
 /// Runs a program with `input` as its standard input.
 pub fn run(program: impl AsRef<OsStr>, args: impl IntoIterator<Item = impl AsRef<OsStr>>, input: &str) -> Outcome {
     let mut command = Command::new(&program);
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
     command.args(args).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child =
         command.spawn().unwrap_or_else(|error| panic!("cannot run {}: {error}", program.as_ref().display()));

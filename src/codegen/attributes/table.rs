@@ -138,9 +138,11 @@ const TABLE: &[(Place, &[&str], Treatment)] = &[
 
 type Rows<'a> = Vec<(&'a str, Treatment)>;
 
-/// For each place, the rows of each name with the value that they are for, and the rows that end in `*`.
-static INDEX: LazyLock<Map<Place, (Map<&str, Rows>, Rows)>> = LazyLock::new(|| {
-    let mut index: Map<Place, (Map<&str, Rows>, Rows)> = Map::default();
+/// The rows of each name with the value that they are for, and the rows that end in `*`.
+type Named<'a> = (Map<&'a str, Rows<'a>>, Rows<'a>);
+
+static INDEX: LazyLock<Map<Place, Named>> = LazyLock::new(|| {
+    let mut index: Map<Place, Named> = Map::default();
     for &(place, names, treatment) in TABLE {
         let (named, prefixed) = index.entry(place).or_default();
         for entry in names {

@@ -18,7 +18,7 @@ const INDIRECT: u8 = 0x80;
 pub(super) struct CallSites<'a> {
     context: &'a Context<'a>,
     /// The labels before and after each run of calls that unwind alike.
-    sites: Vec<(usize, usize, Option<(Block, &'a Landing)>)>,
+    sites: Vec<(usize, usize, Option<Pad<'a>>)>,
     labels: usize,
 }
 
@@ -158,3 +158,6 @@ impl<'a> Actions<'a> {
         selector
     }
 }
+
+/// A landing pad, and the exceptions that it takes.
+type Pad<'a> = (Block, &'a Landing);

@@ -7,9 +7,10 @@ use super::tiles::{Tile, Tiler, Wanted, prune};
 use super::{Arg, Context, Pin};
 use crate::ir::{Block, Constant, Op, Opcode, Value};
 use crate::rewrite::cost::{CostModel, Instruction};
-use crate::rewrite::dataflow::{Dataflow, Earliest, Position};
+use crate::rewrite::dataflow::Dataflow;
 use crate::rewrite::egraph::Graph;
 use crate::rewrite::extract::{Access, Choice, Need, Problem};
+use crate::rewrite::node::Position;
 use crate::rewrite::node::{Id, Kind, Terms, Ty};
 use crate::support::arena::{Arena, Key, Map};
 use crate::target::{FormId, InstructionId};
@@ -84,7 +85,6 @@ pub(super) struct Builder<'a> {
     context: &'a Context<'a>,
     flow: &'a Dataflow,
     usage: &'a [Usage],
-    earliest: Earliest,
     tiler: Tiler<'a, Graph>,
     model: Option<&'a dyn CostModel>,
     accesses: Map<Value, Access>,
@@ -107,7 +107,6 @@ impl<'a> Builder<'a> {
             context,
             flow,
             usage,
-            earliest: Earliest::new(flow, &context.cfg),
             tiler: Tiler::new(&flow.graph, context.target, keeps_nodes, model.is_some()),
             model,
             accesses: Map::default(),
@@ -163,14 +162,15 @@ impl<'a> Builder<'a> {
             return;
         };
         let (graph, target, cfg) = (&self.flow.graph, self.context.target, &self.context.cfg);
-        let earliest = self.earliest.of(class);
+        let earliest = self.flow.graph.earliest(class);
         let is_plain = form == self.plain_form(class);
         for node in graph.nodes(class).iter().filter(|_| is_plain) {
             match (node.kind, node.anchor) {
                 (Kind::Leaf, Some(value)) => return self.add_choice(need, Choice::default(), Candidate::Leaf(value)),
                 // A register holds one value, and promises nothing about the bits above it.
                 (Kind::Op(Op::Freeze), _)
-                    if target.takes_any_bits(node.ty) && self.earliest.of(node.args[0]).reaches(earliest, cfg) =>
+                    if target.takes_any_bits(node.ty)
+                        && self.flow.graph.earliest(node.args[0]).reaches(earliest, cfg) =>
                 {
                     let operand = self.need((graph.find(node.args[0]), form), home, readers);
                     self.add_same(need, operand);
@@ -179,7 +179,7 @@ impl<'a> Builder<'a> {
             }
         }
         for finer in graph.finer(class) {
-            if self.earliest.of(finer).reaches(earliest, cfg) {
+            if self.flow.graph.earliest(finer).reaches(earliest, cfg) {
                 let operand = self.need((finer, form), home, readers);
                 self.add_same(need, operand);
             }
@@ -197,12 +197,12 @@ impl<'a> Builder<'a> {
 
     /// Where a tile has to run, if there is a place that has all that it needs and that reaches `latest`.
     fn pin(&self, tile: &Tile, latest: Position) -> Option<Pin> {
-        let (available, cfg) = (&self.flow.available, &self.context.cfg);
-        let mut loads = tile.loads().map(|load| available[load]);
+        let (setting, cfg) = (self.flow.graph.setting(), &self.context.cfg);
+        let mut loads = tile.loads().map(|load| setting.available(load));
         let load = loads.next();
         let deadline = load.unwrap_or(latest);
-        let guards = tile.anchors.iter().map(|&(_, anchor)| available[anchor]);
-        let operands = tile.operands().map(|(class, _)| self.earliest.of(class));
+        let guards = tile.anchors.iter().map(|&(_, anchor)| setting.available(anchor));
+        let operands = tile.operands().map(|(class, _)| self.flow.graph.earliest(class));
         let is_ready = guards.clone().chain(operands).all(|position| position.reaches(deadline, cfg));
         (is_ready && deadline.reaches(latest, cfg) && loads.all(|other| other == deadline)).then(|| match load {
             Some(load) => Pin::At(load),
@@ -300,8 +300,11 @@ impl<'a> Builder<'a> {
             return need;
         }
         let colder = origin.filter(|&origin| context.frequency(origin) < context.frequency(block));
-        let home =
-            if is_local { block } else { context.hoisted(colder.unwrap_or(block), self.earliest.of(class).block) };
+        let home = if is_local {
+            block
+        } else {
+            context.hoisted(colder.unwrap_or(block), self.flow.graph.earliest(class).block)
+        };
         let readers = if usage.readers == Readers::None { readers } else { usage.readers };
         let need = self.add_need(Subject::Class(wanted), scope, home, readers);
         self.found.by_class.insert((wanted, scope), need);

@@ -13,8 +13,9 @@ use crate::support::arena::Arena;
 use crate::target::Target;
 
 /// The cost of the target's cheapest instruction for an operation, if it selects that whatever the operands are.
-pub(crate) fn price(target: &Target, node: &Node, last: Ty) -> Option<u64> {
+pub(crate) fn price(target: &Target, graph: &impl Terms, node: &Node) -> Option<u64> {
     let Kind::Op(op) = node.kind else { return None };
+    let last = graph.facts(*node.args.last()?).ty;
     let is_held = |ty: Ty| target.reg_class_for(ty).is_some();
     let is_rotation = matches!(op, Op::FShl | Op::FShr) && node.args[0] == node.args[1];
     let is_legal = is_held(node.ty)
@@ -44,7 +45,7 @@ impl Selection<'_> {
     /// Covers the graph with the largest tile that is worth having at each class, whichever member it starts from.
     /// If a class has several members, the candidates have to remember their nodes.
     pub fn largest_first(&self) -> Option<Extraction> {
-        let uses = self.flow.use_counts(&self.context.legal.body, &self.context.cfg);
+        let uses = self.flow.use_counts();
         let sizes: Arena<Need, SmallVec<[Size; 4]>> =
             self.candidates.needs.keys().map(|need| self.sizes(need, &uses)).collect();
         extract::largest_first(self.problem(), &sizes)

@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::{Context, Origin};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Flags, Op, Opcode, Value};
-use crate::rewrite::dataflow::{Dataflow, GraphBuilder, Position};
+use crate::rewrite::dataflow::{Dataflow, GraphBuilder};
+use crate::rewrite::node::Position;
 use crate::rewrite::node::{Address, Id, Kind, Node, Scalar, Terms, Ty};
 use crate::support::arena::Map;
 
@@ -59,8 +60,9 @@ impl Skeleton {
 /// The address that a jump table has at `index`. An entry is the 32-bit distance from the table to its block.
 fn table_entry(flow: &mut Dataflow, jump: Value, index: Id) -> Id {
     // The entry is read just before the jump, which is the load's anchor.
-    flow.available[jump].epoch -= 1;
     let graph = &mut flow.graph;
+    let after = graph.setting().available(jump);
+    graph.setting_mut().make_available(jump, Position { epoch: after.epoch - 1, ..after });
     let (word, entry) = (graph.facts(index).ty, Ty::scalar(Scalar::Int(32)));
     let op = |op, ty, args: &[Id]| Node::op(op, Flags::empty(), ty, args.iter().copied());
     let table = graph.add(Node::new(Kind::Address(Address::Table(jump)), word));

@@ -55,10 +55,10 @@ impl<'a> Lowering<'a> {
             builder.enter(join);
             outputs = outputs.iter().map(|output| builder.phi(output.kind)).collect();
             let taken = builder.phi(Kind::Int(32));
-            for index in 1..exits.len() {
+            for (index, exit) in exits.iter_mut().enumerate().skip(1) {
                 let next;
-                (exits[index].0, next) = (builder.new_block(), builder.new_block());
-                builder.branch(taken.test(Op::Eq, index as u64), [exits[index].0, next], None);
+                (exit.0, next) = (builder.new_block(), builder.new_block());
+                builder.branch(taken.test(Op::Eq, index as u64), [exit.0, next], None);
                 builder.enter(next);
             }
             exits[0].0 = builder.block();

@@ -1,7 +1,7 @@
 //! Keeps glue in a register.
 
 use super::{Action, Arg, Inst, InstId, Insts, Pin};
-use crate::rewrite::dataflow::Position;
+use crate::rewrite::node::Position;
 use crate::rewrite::node::{Scalar, Ty};
 use crate::support::diagnostic::{Error, Result};
 use crate::target::{ConditionId, InstructionId, Target};

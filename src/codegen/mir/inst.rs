@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::ir::{Block, MetadataId, Reg, Value};
-use crate::rewrite::dataflow::Position;
+use crate::rewrite::node::Position;
 use crate::rewrite::node::{Address, Ty, signed};
 use crate::support::arena::{Arena, key};
 use crate::target::{AlternativeId, ConditionId, Instruction, InstructionId, RegClassId, Target, Template, TextId};

@@ -52,11 +52,13 @@ pub(crate) fn most_bytes(context: &Context<'_>, inst: &Inst) -> u64 {
 
 /// Inline assembly with something short in each hole.
 fn flat(assembly: &Assembly) -> String {
-    let part = |fragment| match fragment {
-        &Fragment::Text(ref text) => text.as_str(),
-        Fragment::Move { .. } => "\tmove\n",
-        _ => "0",
-    };
+    fn part(fragment: &Fragment) -> &str {
+        match fragment {
+            Fragment::Text(text) => text,
+            Fragment::Move { .. } => "\tmove\n",
+            _ => "0",
+        }
+    }
     assembly.fragments.iter().map(part).collect()
 }
 

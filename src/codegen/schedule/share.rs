@@ -3,7 +3,7 @@
 use super::glue_written_by;
 use crate::codegen::mir::{Action, Arg, InstId, Insts, Pin};
 use crate::ir::Block;
-use crate::rewrite::dataflow::Position;
+use crate::rewrite::node::Position;
 use crate::support::arena::Map;
 use crate::target::{Instruction, Target};
 

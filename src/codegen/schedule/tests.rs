@@ -9,7 +9,7 @@ use proptest::test_runner::RngSeed;
 use super::schedule;
 use crate::codegen::mir::{Action, Arg, BasicBlock, Function, Inst, InstId, Insts, Pin};
 use crate::ir::Block;
-use crate::rewrite::dataflow::Position;
+use crate::rewrite::node::Position;
 use crate::rewrite::node::{Scalar, Ty};
 use crate::support::arena::{Arena, Key, Map};
 use crate::support::diagnostic::Source;

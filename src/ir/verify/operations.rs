@@ -126,6 +126,7 @@ impl Verifier<'_> {
                     && args[1].ty == ty
                     && last == ty
             }
+            Signature::Address(_) => is_of(Family::Ptr, ty) && first == ty && is_of(Family::Int, last),
             Signature::Free(_) => self.free_op_fits(op, ty, args)?,
         })
     }
@@ -135,6 +136,8 @@ impl Verifier<'_> {
         Ok(match (op, first) {
             (Op::Freeze, _) => first == ty,
             (Op::ThreadLocal, _) => first == ty && matches!(ty, Type::Ptr(_)),
+            (Op::IsFpClass, _) => is_of(Family::Float, first) && last.constant.is_some(),
+            (_, Type::Vector(vector)) if op.reduces_with().is_some() => vector.element == *ty,
             (Op::BitCast, _) => self.can_bitcast(first, ty),
             (Op::ExtractElement, Type::Vector(vector)) => vector.element == *ty && matches!(last.ty, Type::Int(_)),
             (Op::InsertElement, Type::Vector(vector)) => {

@@ -7,8 +7,8 @@ use super::names::{Label, Names};
 use crate::ir::keywords::{FLAGS, FLOAT_PREDICATES, INT_PREDICATES, ORDERINGS, TAILS, allowed_flags, spelling};
 use crate::ir::literal::Quoted;
 use crate::ir::{
-    Access, Block, CallSite, Clause, Constant, Effect, Flags, FloatKind, Inst, Op, Opcode, Piece, Reg, Signature, Type,
-    Value, Verbatim,
+    Access, Block, CallSite, Clause, Constant, Effect, Flags, Inst, Op, Opcode, Piece, Reg, Signature, Type, Value,
+    Verbatim,
 };
 use crate::support::arena::Key;
 
@@ -53,20 +53,6 @@ impl Opcode {
             Self::ArgumentArea(_) => "argument_area",
             Self::JumpTable => "jump_table",
         }
-    }
-}
-
-/// How a type is spelled in an intrinsic's name.
-fn mangled(ty: &Type) -> String {
-    match ty {
-        Type::Vector(vector) => {
-            format!("{}v{}{}", if vector.scalable { "nx" } else { "" }, vector.lanes, mangled(&vector.element))
-        }
-        Type::Float(FloatKind::BFloat) => "bf16".into(),
-        Type::Float(FloatKind::PpcFp128) => "ppcf128".into(),
-        Type::Float(kind) => format!("f{}", kind.bits()),
-        Type::Ptr(space) => format!("p{space}"),
-        _ => ty.to_string(),
     }
 }
 
@@ -341,11 +327,8 @@ impl Writer<'_> {
     }
 
     fn intrinsic_call(&mut self, names: &Names<'_>, inst: &Inst, op: Op, ty: &Type) -> fmt::Result {
-        let base = op.intrinsic().or(op.overflow_intrinsic()).expect("the operation is spelled as a call");
         let mut params: Vec<_> = inst.args.iter().map(|&arg| names.body.ty(arg)).collect();
-        let overloaded =
-            (op.signature() == Signature::ThreeWay).then_some(ty).into_iter().chain(params.first().copied());
-        let name = overloaded.fold(format!("llvm.{base}"), |name, ty| format!("{name}.{}", mangled(ty)));
+        let name = op.intrinsic_name(ty, &params);
         self.out.push_str("call");
         self.flags(inst.flags & allowed_flags(&inst.opcode, ty));
         write!(self, " {ty} @{name}(")?;

@@ -5,8 +5,8 @@ use crate::opt::context::Context;
 use crate::rewrite::analysis::alias::underlying;
 use crate::support::arena::Arena;
 
-/// A write to an `alloca` counts only once something else uses the `alloca`. Returns how many instructions are left.
-pub(super) fn remove(context: Context<'_>, body: &mut Body) -> usize {
+/// A write to an `alloca` counts only once something else uses the `alloca`.
+pub(super) fn remove(context: Context<'_>, body: &mut Body) {
     let mut pending = Vec::new();
     let mut writes: Vec<(Value, Value)> = Vec::new();
     for &value in body.blocks.values().flat_map(|block| &block.insts) {
@@ -30,14 +30,11 @@ pub(super) fn remove(context: Context<'_>, body: &mut Body) -> usize {
             pending.extend(own.iter().take_while(|write| write.0 == value).map(|write| write.1));
         }
     }
-    let mut length = 0;
     for block in body.blocks.keys() {
         let mut insts = std::mem::take(&mut body.blocks[block].insts);
         insts.retain(|&value| is_live[value] || matches!(body.inst(value).opcode, Opcode::Debug(_)));
-        length += insts.len();
         body.blocks[block].insts = insts;
     }
-    length
 }
 
 /// The `alloca` that is all that an instruction writes.

@@ -1,7 +1,7 @@
 //! Traces each bit of an `or` back to one value, and finds the byte swap, reversal or rotation that it spells.
 
 use super::editor::Editor;
-use crate::ir::{Flags, Op, Value};
+use crate::ir::{Op, Value};
 use crate::rewrite::node::{Scalar, Ty};
 
 /// How many operations are looked through.
@@ -49,18 +49,18 @@ pub(super) fn fold(editor: &mut Editor<'_>, value: Value) -> Option<Value> {
     let mut result = resized(editor, source, within);
     if let Some(op) = op {
         let args = [result, result, editor.constant(within, rotation.into())];
-        result = editor.emit_op(op, Flags::empty(), within, &args[..op.arity()]);
+        result = editor.emit(op, within, &args[..op.arity()]);
     }
     result = resized(editor, result, ty);
     let mask = editor.constant(ty, moves().map(|(to, _)| 1 << to).sum());
-    Some(if is_masked { editor.emit_op(Op::And, Flags::empty(), ty, &[result, mask]) } else { result })
+    Some(if is_masked { editor.emit(Op::And, ty, &[result, mask]) } else { result })
 }
 
 fn resized(editor: &mut Editor<'_>, value: Value, ty: Ty) -> Value {
     match editor.ty(value).bits().cmp(&ty.bits()) {
-        std::cmp::Ordering::Less => editor.emit_op(Op::ZExt, Flags::empty(), ty, &[value]),
+        std::cmp::Ordering::Less => editor.emit(Op::ZExt, ty, &[value]),
         std::cmp::Ordering::Equal => value,
-        std::cmp::Ordering::Greater => editor.emit_op(Op::Trunc, Flags::empty(), ty, &[value]),
+        std::cmp::Ordering::Greater => editor.emit(Op::Trunc, ty, &[value]),
     }
 }
 

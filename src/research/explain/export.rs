@@ -44,7 +44,7 @@ impl Export {
             nodes.chain(graph.finer(class).into_iter().map(refinement)).collect()
         };
         let class = |class| (class, notation.class(class), graph.facts(class).ty.to_type().to_string(), members(class));
-        let mut roots = turn.flow.roots(turn.body, turn.cfg);
+        let mut roots = turn.flow.roots.iter().map(|&root| graph.find(root)).collect::<Vec<_>>();
         roots.sort_unstable();
         roots.dedup();
         Self { classes: graph.classes().map(class).collect(), roots }

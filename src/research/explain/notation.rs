@@ -1,11 +1,11 @@
 //! How terms and e-classes are written in an explanation: by the input's names, and else as the rule language has them.
 
-use crate::ir::{Body, Constant, Module, Value};
+use crate::ir::{Body, Constant, Flags, Module, Value};
 use crate::research::derivation::History;
 use crate::rewrite::dataflow::Dataflow;
 use crate::rewrite::egraph::{Change, Graph};
 use crate::rewrite::node::{Address, Id, Kind, Node, Terms, Ty};
-use crate::rewrite::rules::{Binding, Match, Pattern, RuleSet};
+use crate::rewrite::rules::{Binding, Match, Pattern, RuleId, RuleSet};
 use crate::rewrite::worklist::{Rewrite, Snapshot};
 use crate::support::arena::{Arena, Key, Map};
 
@@ -23,6 +23,12 @@ pub(super) struct Notation<'a> {
 
 pub(super) fn listed(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().collect::<Vec<_>>().join(", ")
+}
+
+/// Names the rules that a rewrite took on the way, each once.
+fn by_way_of(rules: &RuleSet, helpers: &[RuleId]) -> Option<String> {
+    let names = helpers.iter().enumerate().filter(|&(index, helper)| !helpers[..index].contains(helper));
+    (!helpers.is_empty()).then(|| format!("by way of {}", listed(names.map(|(_, &id)| rules.rules[id].name.clone()))))
 }
 
 pub(super) fn address(values: &Arena<Value, String>, address: Address) -> String {
@@ -67,7 +73,7 @@ impl<'a> Notation<'a> {
         let (name, gain) = rewrite.rule.map_or(("(folding)".into(), None), |(rule, gain)| {
             (format!("{}:", rules.rules[rule].name), Some(format!("saves {:.2}", gain as f64 / 100.0)))
         });
-        let remark = listed(site.into_iter().chain(gain));
+        let remark = listed(site.into_iter().chain(gain).chain(by_way_of(rules, &rewrite.helpers)));
         format!("{name} {change}{}{remark}", if remark.is_empty() { "" } else { "  ; " })
     }
 
@@ -75,7 +81,8 @@ impl<'a> Notation<'a> {
     pub fn head(&self, node: &Node) -> String {
         match node.kind {
             Kind::Op(op) => {
-                let flags = node.flags.iter_names().map(|(name, _)| format!(".{}", name.to_lowercase()));
+                let flags =
+                    (node.flags - Flags::MADE).iter_names().map(|(name, _)| format!(".{}", name.to_lowercase()));
                 format!("{}{}", op.name(), flags.collect::<String>())
             }
             Kind::Constant(_) => {
@@ -83,6 +90,10 @@ impl<'a> Notation<'a> {
                 self.module.constant_text(&Ty::scalar(node.ty.scalar).to_type(), &bits)
             }
             Kind::Poison => "poison".into(),
+            Kind::Undef => "undef".into(),
+            Kind::Known(_) => "known".into(),
+            Kind::Instruction(like) => format!("like({})", self.values[like]),
+            Kind::Leaf if node.ty == Ty::MEMORY => "memory".into(),
             Kind::Vector => "vector".into(),
             Kind::Leaf => node.anchor.map_or("void".into(), |value| self.values[value].clone()),
             Kind::Address(own) => address(&self.values, own),
@@ -142,9 +153,10 @@ impl<'a> Notation<'a> {
     pub fn step(&self, rules: &RuleSet, index: usize) -> String {
         let (step, link) = (&self.history.log.steps[index], &self.history.links[&index]);
         let arrow = if step.change == Change::Merged { "<=>" } else { "=>" };
+        let remark = by_way_of(rules, &step.helpers).map(|helpers| format!("  ; {helpers}")).unwrap_or_default();
         let Some((rule, found)) = &step.rule else {
             return format!(
-                "(folding) {} {arrow} {}",
+                "(folding) {} {arrow} {}{remark}",
                 self.written_out(link.matched[0], DEPTH),
                 self.term(link.result, DEPTH)
             );
@@ -157,6 +169,6 @@ impl<'a> Notation<'a> {
         } else {
             self.term(link.result, DEPTH)
         };
-        format!("{}: {before} {arrow} {after}", rule.name)
+        format!("{}: {before} {arrow} {after}{remark}", rule.name)
     }
 }

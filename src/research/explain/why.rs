@@ -46,7 +46,7 @@ pub(super) fn barred(rule: &Rule, purpose: Purpose, graph: &impl Terms) -> Optio
     let other = if purpose == Purpose::Opt { "compile" } else { "opt" };
     let reason = match rule.only {
         Some(only) if only != purpose => format!("it is in `only {other}`; try --under {other}"),
-        _ if rule.needs_ieee && graph.flushes_denormals() => {
+        _ if rule.needs_ieee && graph.setting().flushes_denormals => {
             "it is for IEEE's arithmetic, and the function flushes denormals".into()
         }
         _ => return None,
@@ -54,7 +54,8 @@ pub(super) fn barred(rule: &Rule, purpose: Purpose, graph: &impl Terms) -> Optio
     Some(answer(Progress::NotTried, reason, None.into_iter()))
 }
 
-const NO_RESULT: &str = "its result is ill typed there, has a constant that is poison, or could trap";
+const NO_RESULT: &str = "its result is ill typed there, has a constant that is poison, or has no safe place";
+const NOTHING_MET: &str = "no rule simplifies what it demands";
 
 /// `used` has the steps that the result rests on.
 pub(super) fn in_egraph(
@@ -67,7 +68,9 @@ pub(super) fn in_egraph(
     let rule = &rules.rules[id];
     let steps = notation.history.log.steps.iter().enumerate();
     let own = steps.filter_map(|(index, step)| Some((index, step, &step.rule.as_ref().filter(|it| it.0 == id)?.1)));
-    let fired = own.clone().filter(|(_, step, _)| step.change != Change::Nothing).map(|(index, ..)| index);
+    let steps = notation.history.log.steps.iter().enumerate();
+    let fired = steps.filter(|(_, step)| step.change != Change::Nothing && step.rules().any(|own| own == id));
+    let fired = fired.map(|(index, _)| index);
     let written = |index| notation.step(rules, index);
     if fired.clone().any(|index| used.contains(&index)) {
         answer(
@@ -80,6 +83,7 @@ pub(super) fn in_egraph(
     } else if own.clone().next().is_some() {
         let reason = match own.clone().any(|(_, step, _)| step.result.is_some()) {
             true => "the graph had its result already",
+            false if rule.only_descends => NOTHING_MET,
             false => NO_RESULT,
         };
         let examples = own.map(|(.., found)| notation.instance(&rule.pattern, found));
@@ -87,8 +91,8 @@ pub(super) fn in_egraph(
     } else {
         let budget = saturation.exhausted.map(|budget| format!("the budget `{budget}` ran out"));
         let reason = match &budget {
-            _ if rule.explores && !saturation.explores => "it only explores, which is for small functions under `opt`",
             _ if saturation.set_aside.contains(&id) => "it only explores, and was set aside for matching too often",
+            _ if rule.explores => "it only explores, and this region had no share of the budget for that, or none left",
             Some(budget) => &format!("{budget} first; --budget gives more"),
             None => {
                 "rules pass over constants and non-minimal e-nodes, and after the first round look only near what changed"
@@ -108,7 +112,7 @@ pub(super) fn in_worklist(
     is_kept: bool,
 ) -> Answer {
     let rule = &rules.rules[id];
-    let own = log.rewrites.iter().filter(|rewrite| rewrite.rule.is_some_and(|it| it.0 == id));
+    let own = log.rewrites.iter().filter(|rewrite| rewrite.rules().any(|own| own == id));
     if own.clone().next().is_some() {
         let written = own.map(|rewrite| output.rewrite(rules, rewrite));
         return match is_kept {
@@ -119,6 +123,7 @@ pub(super) fn in_worklist(
     let refusals = log.refusals.iter().filter(|refusal| refusal.0 == id);
     if let Some(farthest) = refusals.clone().map(|refusal| refusal.1).max() {
         let reason = match farthest {
+            Refusal::NoResult if rule.only_descends => NOTHING_MET,
             Refusal::NoResult => NO_RESULT,
             Refusal::Unchanged => "its result is the node that it matched",
             Refusal::Unselectable => "its result has an operation that the output cannot have",
@@ -146,6 +151,10 @@ pub(super) fn in_worklist(
 fn never_applied(rule: &Rule, notation: &Notation<'_>, headline: &str, caveat: &str) -> Answer {
     let (graph, pattern) = (notation.graph, &rule.pattern);
     let root = pattern.root.op().expect("a rule has an operation at its root");
+    if root.is_context() {
+        let reason = format!("no rule came to a `{}` that it simplifies{caveat}", root.name());
+        return answer(Progress::NotMatched, reason, None.into_iter());
+    }
     let members = graph.classes().flat_map(|class| graph.nodes(class).iter().map(move |node| (class, node)));
     let sites: Vec<_> = members.filter(|(_, node)| node.kind == Kind::Op(root)).collect();
     let (mut unguarded, mut matches, mut fuel) = (pattern.clone(), Vec::new(), FUEL);

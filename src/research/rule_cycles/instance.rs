@@ -3,11 +3,10 @@
 use fastrand::Rng;
 
 use super::overlap::Graft;
-use crate::ir::{Body, Effect, Flags, FloatKind, Inst, Module, Op, Opcode, Type, Value};
-use crate::opt::{constant_of, instruction};
+use crate::ir::{Block, Effect, Family, Flags, FloatKind, Op, Type, Value};
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::dataflow::GraphBuilder;
-use crate::rewrite::node::{Id, Kind, Node, Scalar, Terms, Ty, float_literal, mask};
+use crate::rewrite::node::{Id, Kind, Node, Position, Scalar, Terms, Ty, float_literal, mask};
 use crate::rewrite::rules::{Pattern, ScalarVar, Shape, Term, TermKind, TypeVars, is_well_typed, may_trap};
 use crate::rewrite::worklist::Dag;
 use crate::support::arena::{Key, Map};
@@ -24,7 +23,9 @@ impl Instance {
     pub fn draw(pattern: &Pattern, grafts: &[Graft<'_>], seed: u64) -> Option<Self> {
         let is_ordinary = seed < ORDINARY;
         let mut drawer = Drawer { dag: Dag::default(), random: Rng::with_seed(seed), is_ordinary, numbers: Vec::new() };
+        drawer.dag.setting_mut().make_available(Value::new(JOIN), Position::start(Block::new(1)));
         let mut scope = Scope::new(pattern, grafts);
+        drawer.fix_types(&mut scope);
         let ty = drawer.ty(&scope, pattern.root.ty);
         let root = drawer.term(&mut scope, &pattern.root, ty)?;
         let mut matches = false;
@@ -38,40 +39,6 @@ impl Instance {
         let digits = |node: &Node| node.as_constant().map(|bits| bits.min(!bits & mask(node.ty.bits())).max(1).ilog2());
         let operations = nodes().filter(|node| matches!(node.kind, Kind::Op(_))).count();
         (operations, nodes().filter(|node| node.ty.lanes > 0).count(), nodes().filter_map(digits).sum())
-    }
-
-    /// The definition of a function that returns the term.
-    pub fn function(&self, name: &str) -> String {
-        let mut body = Body::default();
-        let block = body.add_block();
-        let (mut values, mut params) = (Vec::<Value>::new(), Vec::new());
-        for node in (0..self.dag.len()).map(|id| self.dag.node(id.into())) {
-            let ty = node.ty.to_type();
-            values.push(match node.kind {
-                Kind::Op(_) => {
-                    let inst = instruction(&body, node, node.args.iter().map(|arg| values[arg.index()]).collect());
-                    let value = body.append(block, ty, inst);
-                    body.values[value].name = Some(format!("t{}", body.blocks[block].insts.len()).into());
-                    value
-                }
-                Kind::Leaf => {
-                    let name = format!("x{}", params.len() + 1);
-                    params.push(format!("{ty} noundef %{name}"));
-                    let value = body.add_param(ty);
-                    body.values[value].name = Some(name.into());
-                    value
-                }
-                Kind::Vector => {
-                    let lanes: Vec<_> = node.args.iter().map(|&lane| self.dag.node(lane).as_constant()).collect();
-                    constant_of(&mut body, &ty, &lanes)
-                }
-                _ => constant_of(&mut body, &ty, &[node.as_constant()]),
-            });
-        }
-        body.append(block, Type::Void, Inst::new(Opcode::Ret, [values[self.root.index()]]));
-        let text = Module::default().body_text(&body);
-        let (_, blocks) = text.split_once(')').expect("a body starts with its parameters");
-        format!("define {} @{name}({}){blocks}", self.dag.node(self.root).ty.to_type(), params.join(", "))
     }
 }
 
@@ -110,6 +77,8 @@ struct Drawer {
 
 /// The instances for seeds below this have plain parameters for variables, and scalars where they can.
 const ORDINARY: u64 = 6;
+/// The anchor of every phi. No node has that number, which is the anchor of any other.
+const JOIN: usize = 1000;
 /// How often the type of a first operand is drawn, for one that suits its operation.
 const TYPE_TRIES: usize = 64;
 
@@ -123,12 +92,32 @@ impl Drawer {
         !self.is_ordinary && self.random.u8(..times) == 0
     }
 
+    /// An offset is as wide as a pointer, and a tuple is a pair of `i32`s.
+    fn fix_types(&mut self, scope: &mut Scope<'_>) {
+        for term in scope.pattern.root.walk() {
+            let (args, scalars) = (term.args(), &mut scope.scalars);
+            match term.op() {
+                Some(Op::Gep | Op::PtrMask) => _ = scalars.entry(args[1].ty.scalar).or_insert(Scalar::Int(64)),
+                Some(op @ (Op::ExtractValue | Op::InsertValue)) => {
+                    let pair = self.dag.setting_mut().intern(&Type::structure(vec![Type::Int(32); 2]));
+                    let field = if op == Op::InsertValue { &args[1] } else { term };
+                    scalars.extend([(args[0].ty.scalar, pair.scalar), (field.ty.scalar, Scalar::Int(32))]);
+                    scope.shapes.insert(field.ty.shape, 0);
+                }
+                _ => {}
+            }
+        }
+    }
+
     fn ty(&mut self, scope: &Scope<'_>, vars: TypeVars) -> Ty {
         use Scalar::{Float, Int, Ptr};
         const COMMON: [Scalar; 6] = [Int(32), Int(32), Int(8), Int(8), Int(16), Int(64)];
         const OTHERS: [Scalar; 6] = [Int(1), Int(1), Int(4), Float(FloatKind::Float), Float(FloatKind::Double), Ptr(0)];
         let scalar = match (scope.scalars.get(&vars.scalar), scope.pattern.scalars[vars.scalar]) {
             (Some(&scalar), _) | (_, ScalarVar::Fixed(scalar)) => scalar,
+            (_, ScalarVar::Open(Family::Tuple)) => {
+                self.dag.setting_mut().intern(&Type::structure(vec![Type::Int(32); 2])).scalar
+            }
             (_, open) => loop {
                 let is_other = !open.admits(Int(32)) || self.rarely(4);
                 let scalar = self.pick(if is_other { &OTHERS } else { &COMMON });
@@ -155,7 +144,11 @@ impl Drawer {
                 // What one variable is leaves the draws for the others as they are.
                 let (later, numbers) = (self.random.fork(), self.numbers.len());
                 let value = match scope.grafts.iter().find(|graft| graft.var == var) {
-                    Some(graft) => self.term(&mut Scope::new(graft.pattern, &[]), graft.term, ty)?,
+                    Some(graft) => {
+                        let mut scope = Scope::new(graft.pattern, &[]);
+                        self.fix_types(&mut scope);
+                        self.term(&mut scope, graft.term, ty)?
+                    }
                     None if term.is_constant => self.constant(ty),
                     None => self.value(ty),
                 };
@@ -165,6 +158,7 @@ impl Drawer {
                 Some(value)
             }
             TermKind::Op(op, flags, args) => self.operation(scope, *op, *flags, args, ty),
+            TermKind::Undef => Some(self.dag.add(Node::new(Kind::Undef, ty))),
             TermKind::Poison => Some(self.dag.add(Node::new(Kind::Poison, ty))),
             _ => Some(self.dag.add(Node::constant(ty, term.number(ty.scalar)?))),
         }
@@ -184,24 +178,34 @@ impl Drawer {
             let lanes = match (op, args.len()) {
                 (Op::ShuffleVector, 2) => 2 * first.lanes,
                 (Op::ExtractElement, 1) | (Op::InsertElement, 2) if term.is_constant => first.lanes,
+                (Op::ExtractValue, 1) | (Op::InsertValue, 2) => 2,
                 _ => 0,
             };
+            let is_last = args.len() + 1 == op.arity();
+            if let (true, &TermKind::Var(var)) = (is_last && (op == Op::Gep || op.takes_state()), &term.kind) {
+                let size = Node::constant(ty, self.pick(&[1, 1, 2, 4, 8]));
+                scope.vars.entry(var).or_insert_with(|| self.dag.add(size));
+            }
             if let (1.., &TermKind::Var(var)) = (lanes, &term.kind) {
                 let indices: Vec<_> = (0..ty.lanes.max(1)).map(|_| Some(self.random.u16(..lanes).into())).collect();
                 scope.vars.entry(var).or_insert_with(|| self.dag.add_lanes(ty, &indices));
             }
             args.push(self.term(scope, term, ty)?);
         }
-        let node = Node::op(op, flags, ty, args);
+        let node = Node::op(op, flags - Flags::SAME, ty, args);
         let facts = |index: usize| self.dag.facts(node.args[index]);
-        let needs_anchor = op == Op::Freeze || op.effect() == Effect::Traps && may_trap(op, facts(0), facts(1));
+        if op == Op::Phi {
+            return Some(self.dag.add(node.anchored(Value::new(JOIN))));
+        }
+        let needs_anchor =
+            op == Op::Freeze || op.takes_state() || op.effect() == Effect::Traps && may_trap(op, facts(0), facts(1));
         let anchor = needs_anchor.then(|| Value::new(self.dag.len()));
         Some(self.dag.add(Node { anchor, ..node }))
     }
 
     /// A parameter, or at times what a guard may ask for: a constant, or a value with some known bits.
     fn value(&mut self, ty: Ty) -> Id {
-        if self.rarely(6) {
+        if ty.scalar.has_bits() && self.rarely(6) {
             return self.constant(ty);
         }
         let param = self.dag.add(Node::new(Kind::Leaf, ty).anchored(Value::new(self.dag.len())));
@@ -234,7 +238,7 @@ impl Drawer {
                     self.pick(&[0.0, -0.0, 1.0, -1.0, 2.0, 0.5, 3.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN]);
                 return float_literal(value, kind).unwrap_or_default();
             }
-            Scalar::Ptr(_) | Scalar::Opaque => return 0,
+            _ => return 0,
         };
         let base = match self.random.u8(..8) {
             0..3 if !self.numbers.is_empty() => self.numbers[self.random.u32(..self.numbers.len() as u32) as usize],

@@ -7,6 +7,7 @@
 
 mod instance;
 mod overlap;
+mod text;
 
 use std::collections::BTreeMap;
 
@@ -16,11 +17,11 @@ use rayon::prelude::*;
 
 use crate::codegen::isel;
 use crate::driver::{Engine, Options};
-use crate::ir::Module;
+use crate::ir::{Module, Op};
 use crate::opt;
-use crate::rewrite::node::{Node, Ty};
-use crate::rewrite::rules::{Purpose, RuleId, RuleSet};
-use crate::rewrite::worklist::{Combiner, Order};
+use crate::rewrite::node::Node;
+use crate::rewrite::rules::{Purpose, Rule, RuleId, RuleSet};
+use crate::rewrite::worklist::{Combiner, Dag, Order};
 use crate::support::diagnostic::Source;
 use crate::target::Target;
 
@@ -63,7 +64,9 @@ struct Suspect {
 
 /// `target` says what rules may make under `compile`.
 pub(crate) fn find(rules: &RuleSet, target: &Target) -> Findings {
-    let ids: Vec<RuleId> = rules.rules.keys().filter(|&id| !rules.rules[id].explores).collect();
+    // A rule that is rooted at a `demand` runs only as a part of one that makes the demand.
+    let is_step = |rule: &Rule| !rule.explores && !rule.pattern.root.op().is_some_and(Op::is_context);
+    let ids: Vec<RuleId> = rules.rules.keys().filter(|&id| is_step(&rules.rules[id])).collect();
     let searches: Vec<_> = ids.par_iter().map(|&id| Search::from_rule(rules, target, id)).collect();
     let mut findings = Findings::default();
     let mut suspects = BTreeMap::<Signature, Vec<Suspect>>::new();
@@ -115,7 +118,8 @@ impl<'a> Search<'a> {
             }
             let Some(instance) = Instance::draw(&rule.pattern, &[], seed) else { continue };
             // The commands and the orders take turns, since few loops need a particular one.
-            let purpose = rule.only.unwrap_or([Purpose::Opt, Purpose::Compile][seeds.len() / 2 % 2]);
+            let is_for_opt = rule.pattern.root.has(Op::is_for_opt).then_some(Purpose::Opt);
+            let purpose = rule.only.or(is_for_opt).unwrap_or([Purpose::Opt, Purpose::Compile][seeds.len() / 2 % 2]);
             self.run(instance, purpose, [Order::OperandsFirst, Order::UsersFirst][seeds.len() % 2]);
             seeds.push(seed);
         }
@@ -138,9 +142,9 @@ impl<'a> Search<'a> {
 
     fn run(&mut self, instance: Instance, purpose: Purpose, order: Order) {
         let (rules, target) = (self.rules, self.target);
-        let price = &|node: &Node, last: Ty| match purpose {
+        let price = &|dag: &Dag, node: &Node| match purpose {
             Purpose::Opt => opt::price(node),
-            Purpose::Compile => isel::price(target, node, last),
+            Purpose::Compile => isel::price(target, dag, node),
         };
         let report = Combiner { rules, purpose, order, price }.run(&mut instance.dag.clone(), &[instance.root]);
         let cycles = report.cycles.into_iter().map(|cycle| (true, cycle));

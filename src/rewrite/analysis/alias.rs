@@ -2,19 +2,26 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{Body, Constant, DataLayout, Def, Flags, GlobalId, GlobalKind, Module, Op, Opcode, Type, Value};
+use super::tbaa::{AccessType, AccessTypes};
+use crate::ir::{
+    Body, Constant, ConstantExpr, DataLayout, Def, Function, GlobalId, GlobalKind, Inst, Module, Op, Opcode, Type,
+    Value,
+};
 use crate::rewrite::node::signed;
 use crate::support::arena::Set;
 
 /// How many `getelementptr`s are looked through.
 const MOST_STEPS: usize = 12;
 
-/// What a `getelementptr` adds to its pointer: a number of bytes, and indices with the bytes that each step takes.
-#[derive(Default)]
-pub(crate) struct Offset {
-    pub bytes: i64,
-    pub scaled: SmallVec<[(Value, i64); 2]>,
+/// What one index of a `getelementptr` adds to its pointer.
+#[derive(Clone, Copy)]
+pub(crate) enum Step<I> {
+    Bytes(i64),
+    /// An index, and the bytes that each of its steps takes.
+    Scaled(I, i64),
 }
+
+pub(crate) type Steps<I> = SmallVec<[Step<I>; 2]>;
 
 fn is_scalable(ty: &Type) -> bool {
     let mut pending: SmallVec<[&Type; 8]> = smallvec::smallvec![ty];
@@ -34,55 +41,86 @@ pub(crate) fn size_of(layout: &DataLayout, ty: &Type) -> Option<u64> {
     (!is_scalable(ty)).then(|| layout.store_size(ty))
 }
 
-/// `indices` gives each index as a number, or else as a value. There is no result if the sum leaves the index type.
-fn offset_of(
+/// `indices` gives each index as a number, or else as it is. Numbers in a row are summed, and zeros are left out. There
+/// is no result if a sum leaves the index type.
+fn steps_of<I>(
     layout: &DataLayout,
     space: u32,
     source: &Type,
-    indices: impl Iterator<Item = Option<Result<i128, Value>>>,
-) -> Option<Offset> {
+    indices: impl Iterator<Item = Result<i128, I>>,
+) -> Option<Steps<I>> {
     size_of(layout, source)?;
-    let (mut offset, mut ty) = (Offset::default(), source);
+    let (mut steps, mut ty) = (Steps::new(), source);
     for (depth, index) in indices.enumerate() {
-        let step = match (index?, ty.as_struct().filter(|_| depth > 0)) {
+        let bytes = match (index, ty.as_struct().filter(|_| depth > 0)) {
             (index, Some(fields)) => {
                 let field = usize::try_from(index.ok()?).ok()?;
                 ty = fields.fields.get(field)?;
                 i64::try_from(layout.field_offset(fields, field)).ok()?
             }
-            _ if depth > 0 && matches!(ty, Type::Vector(_)) => return None,
+            _ if depth > 0
+                && matches!(ty, Type::Vector(vector) if layout.bits(&vector.element) != 8 * layout.size(&vector.element)) =>
+            {
+                return None;
+            }
             (index, None) => {
                 ty = if depth > 0 { ty.member(0)? } else { ty };
-                let stride = i64::try_from(layout.size(ty)).ok()?;
-                offset.scaled.extend(index.err().map(|index| (index, stride)));
-                i64::try_from(index.unwrap_or(0)).ok()?.checked_mul(stride)?
+                let stride = i64::try_from(layout.size(ty)).ok().filter(|&stride| fits_index(layout, space, stride))?;
+                match index {
+                    Ok(number) => i64::try_from(number).ok()?.checked_mul(stride)?,
+                    Err(index) => {
+                        steps.push(Step::Scaled(index, stride));
+                        continue;
+                    }
+                }
             }
         };
-        offset.bytes = offset.bytes.checked_add(step)?;
+        let before = if let Some(&Step::Bytes(before)) = steps.last() { steps.pop().map_or(0, |_| before) } else { 0 };
+        let sum = before.checked_add(bytes).filter(|&sum| fits_index(layout, space, sum))?;
+        steps.extend((sum != 0).then_some(Step::Bytes(sum)));
     }
-    fits_index(layout, space, offset.bytes).then_some(offset)
+    Some(steps)
 }
 
-pub(crate) fn fits_index(layout: &DataLayout, space: u32, bytes: i64) -> bool {
+/// The sum of steps that are all constant.
+fn constant_offset<I>(steps: &[Step<I>]) -> Option<i64> {
+    match *steps {
+        [] => Some(0),
+        [Step::Bytes(bytes)] => Some(bytes),
+        _ => None,
+    }
+}
+
+fn fits_index(layout: &DataLayout, space: u32, bytes: i64) -> bool {
     let bits = layout.index_bits(space);
     (1..=64).contains(&bits) && signed(bytes as u128, bits) == bytes.into()
 }
 
 fn index_number(ty: &Type, constant: &Constant) -> Option<i128> {
-    match (ty, constant) {
+    match (ty.scalar(), constant) {
         (&Type::Int(bits @ ..=128), &Constant::Bits(index)) => Some(signed(index, bits)),
+        (_, Constant::Zero) => Some(0),
+        (_, Constant::Splat(lane)) => index_number(ty, lane),
         _ => None,
     }
 }
 
-/// The pointer, offset and flags of a `getelementptr` instruction on scalars.
-pub(crate) fn as_gep(layout: &DataLayout, body: &Body, value: Value) -> Option<(Value, Offset, Flags)> {
+/// What a `getelementptr` instruction adds to its pointer.
+pub(crate) fn gep_steps(layout: &DataLayout, body: &Body, value: Value) -> Option<Steps<Value>> {
     let inst = body.as_inst(value)?;
-    let (Opcode::Gep(source), &Type::Ptr(space)) = (&inst.opcode, body.ty(value)) else { return None };
+    let (Opcode::Gep(source), &Type::Ptr(space)) = (&inst.opcode, body.ty(value).scalar()) else { return None };
     let index = |&index: &Value| {
-        Some(body.as_constant(index).and_then(|constant| index_number(body.ty(index), constant)).ok_or(index))
+        body.as_constant(index).and_then(|constant| index_number(body.ty(index), constant)).ok_or(index)
     };
-    Some((inst.args[0], offset_of(layout, space, source, inst.args[1..].iter().map(index))?, inst.flags))
+    steps_of(layout, space, source, inst.args[1..].iter().map(index))
+}
+
+/// The bytes that a constant `getelementptr` adds to its pointer.
+pub(crate) fn expression_offset(layout: &DataLayout, expr: &ConstantExpr) -> Option<i64> {
+    let (Opcode::Gep(source), &Type::Ptr(space)) = (&expr.opcode, &expr.args[0].0) else { return None };
+    let is_scalar = |ty: &Type| !matches!(ty, Type::Vector(_));
+    let indices = expr.args[1..].iter().map(|(ty, index)| index_number(ty, index).filter(|_| is_scalar(ty)).ok_or(()));
+    constant_offset(&steps_of(layout, space, source, indices)?)
 }
 
 /// The global that a constant points into, and where.
@@ -94,9 +132,7 @@ pub(crate) fn global_and_offset(layout: &DataLayout, mut constant: &Constant) ->
             Constant::Expr(expr) => expr,
             _ => return None,
         };
-        let (Opcode::Gep(source), &Type::Ptr(space)) = (&expr.opcode, &expr.args[0].0) else { return None };
-        let indices = expr.args[1..].iter().map(|(ty, index)| index_number(ty, index).map(Ok));
-        bytes = bytes.checked_add(offset_of(layout, space, source, indices)?.bytes)?;
+        bytes = bytes.checked_add(expression_offset(layout, expr)?)?;
         constant = &expr.args[0].1;
     }
 }
@@ -118,10 +154,12 @@ pub(crate) enum Base {
 /// What is known of the object that a pointer points into.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Object {
-    /// An `alloca` whose address goes nowhere but to accesses.
+    /// An `alloca` or a `noalias` pointer, whose address goes nowhere but to accesses.
     Private(Value),
-    /// An `alloca` or a global variable, which no other such object overlaps.
+    /// Any other of those, or a global variable. No access to another such object overlaps a write to it.
     Distinct(Base),
+    /// What a parameter points into: a global perhaps, but none of the others.
+    Given,
     Unknown,
 }
 
@@ -133,13 +171,14 @@ pub(crate) struct Location {
     /// `None` is anywhere in the object.
     pub size: Option<u64>,
     object: Object,
+    pub access_type: AccessType,
 }
 
 impl Location {
     /// Of an access in a legalized body. Addresses are integers there, so nothing is known of objects.
     pub fn of_integer(layout: &DataLayout, body: &Body, address: Value, ty: &Type) -> Self {
         let (base, offset) = base_and_offset(layout, body, address);
-        Self { base, offset, size: size_of(layout, ty), object: Object::Unknown }
+        Self { base, offset, size: size_of(layout, ty), object: Object::Unknown, access_type: AccessType::default() }
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
@@ -150,7 +189,14 @@ impl Location {
         matches!(self.object, Object::Private(_))
     }
 
+    /// Whether the two may have a byte in common, if one of them is written.
     pub fn may_overlap(&self, other: &Self) -> bool {
+        self.may_overlap_untyped(other)
+            && (self.base == other.base || !self.access_type.is_apart_from(other.access_type))
+    }
+
+    /// The same, whatever their types say.
+    pub fn may_overlap_untyped(&self, other: &Self) -> bool {
         match (self.object, other.object, self.size.zip(other.size)) {
             (.., Some((size, other_size))) if self.base == other.base => {
                 let distance = i128::from(other.offset) - i128::from(self.offset);
@@ -159,6 +205,8 @@ impl Location {
             (Object::Private(_), ..) | (_, Object::Private(_), _) | (Object::Distinct(_), Object::Distinct(_), _) => {
                 self.object == other.object
             }
+            (Object::Given, Object::Distinct(Base::Value(_)), _)
+            | (Object::Distinct(Base::Value(_)), Object::Given, _) => false,
             _ => true,
         }
     }
@@ -176,8 +224,7 @@ fn constant_step(layout: &DataLayout, body: &Body, address: Value) -> Option<(Va
         let offset = index_number(body.ty(address), body.as_constant(inst.args[1])?)?;
         return Some((inst.args[0], offset.try_into().ok()?));
     }
-    let (inner, offset, _) = as_gep(layout, body, address)?;
-    offset.scaled.is_empty().then_some((inner, offset.bytes))
+    Some((*inst.args.first()?, constant_offset(&gep_steps(layout, body, address)?)?))
 }
 
 /// The pointer without its constant offsets, and their sum.
@@ -196,18 +243,30 @@ pub(crate) fn base_and_offset(layout: &DataLayout, body: &Body, mut pointer: Val
 
 pub(crate) struct Aliases<'a> {
     module: &'a Module,
+    /// The `alloca`s, and the parameters and results that are `noalias`.
+    identified: Set<Value>,
     escaped: Set<Value>,
+    types: AccessTypes,
 }
 
 impl<'a> Aliases<'a> {
-    pub fn new(module: &'a Module, body: &Body) -> Self {
-        let is_slot = |value| body.as_inst(value).is_some_and(|inst| matches!(inst.opcode, Opcode::Alloca { .. }));
+    pub fn new(module: &'a Module, function: &Function, body: &Body) -> Self {
         let values = || body.blocks.values().flat_map(|block| block.insts.iter().copied());
+        let is_fresh = |&value: &Value| match &body.inst(value).opcode {
+            Opcode::Call(site) => {
+                site.result_attributes.has("noalias") && module.intrinsic(body, body.inst(value)).is_none()
+            }
+            opcode => matches!(opcode, Opcode::Alloca { .. }),
+        };
+        let params = body.params.iter().zip(&function.param_attributes).filter(|param| param.1.has("noalias"));
+        let identified: Set<Value> = params.map(|param| *param.0).chain(values().filter(is_fresh)).collect();
         let mut escaped = Set::default();
-        for value in values().take(if values().any(is_slot) { usize::MAX } else { 0 }) {
+        for value in values().filter(|_| !identified.is_empty()) {
             let inst = body.inst(value);
             let leaked = match (&inst.opcode, module.intrinsic(body, inst)) {
-                (Opcode::Gep(_), _) if is_slot(underlying(body, value)) && matches!(body.ty(value), Type::Ptr(_)) => {
+                (Opcode::Gep(_), _)
+                    if identified.contains(&underlying(body, value)) && matches!(body.ty(value), Type::Ptr(_)) =>
+                {
                     &[]
                 }
                 (Opcode::Load(_) | Opcode::Debug(_), _) => &[],
@@ -215,9 +274,16 @@ impl<'a> Aliases<'a> {
                 (Opcode::Store(_), _) => &inst.args[..1],
                 _ => &inst.args[..],
             };
-            escaped.extend(leaked.iter().map(|&arg| underlying(body, arg)).filter(|&object| is_slot(object)));
+            escaped
+                .extend(leaked.iter().map(|&arg| underlying(body, arg)).filter(|object| identified.contains(object)));
         }
-        Self { module, escaped }
+        Self { module, identified, escaped, types: AccessTypes::new(&module.metadata, body) }
+    }
+
+    /// The bytes that a plain load or store has.
+    pub fn access(&self, body: &Body, inst: &Inst, pointer: Value, ty: &Type) -> Location {
+        let location = self.location(body, pointer, size_of(&self.module.layout, ty));
+        Location { access_type: self.types.of(inst), ..location }
     }
 
     pub fn location(&self, body: &Body, pointer: Value, size: Option<u64>) -> Location {
@@ -225,21 +291,17 @@ impl<'a> Aliases<'a> {
         let (base, offset) = base_and_offset(&module.layout, body, pointer);
         let root = underlying(body, pointer);
         let object = match &body.values[root].def {
-            Def::Inst(inst) if matches!(inst.opcode, Opcode::Alloca { .. }) => {
-                if self.escaped.contains(&root) {
-                    Object::Distinct(Base::Value(root))
-                } else {
-                    Object::Private(root)
-                }
-            }
+            _ if self.escaped.contains(&root) => Object::Distinct(Base::Value(root)),
+            _ if self.identified.contains(&root) => Object::Private(root),
             Def::Constant(constant) => match global_and_offset(&module.layout, constant) {
                 Some((id, _)) if matches!(module.globals[id].kind, GlobalKind::Variable { .. }) => {
                     Object::Distinct(Base::Global(id))
                 }
                 _ => Object::Unknown,
             },
-            _ => Object::Unknown,
+            Def::Param => Object::Given,
+            Def::Inst(_) => Object::Unknown,
         };
-        Location { base, offset, size, object }
+        Location { base, offset, size, object, access_type: AccessType::default() }
     }
 }

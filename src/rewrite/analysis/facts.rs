@@ -6,6 +6,9 @@ use crate::rewrite::node::{Kind, Node, Scalar, Ty, mask, signed};
 /// The least and the most of some numbers.
 pub(super) type Interval = (u128, u128);
 
+/// The bits of an address that facts follow through arithmetic. Every pointer in a graph has that many.
+pub(super) const ADDRESS_BITS: u128 = 0xffff;
+
 /// The facts about bits and ranges hold of every lane that is not poison, whatever each `undef` is taken to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Facts {
@@ -100,6 +103,13 @@ impl Facts {
         self.learn(&Self { zeros, ones, ..Self::unknown(self.ty) });
     }
 
+    /// Adds that a pointer is a multiple of this power of two.
+    pub fn learn_alignment(&mut self, bytes: u64) {
+        if matches!(self.ty.scalar, Scalar::Ptr(_)) {
+            self.restrict_bits(u128::from(bytes - 1) & ADDRESS_BITS, 0);
+        }
+    }
+
     /// Adds what attributes or metadata promise.
     pub fn learn_promises(&mut self, promises: &Promises) {
         if promises.noundef {
@@ -108,6 +118,7 @@ impl Facts {
         if promises.nonnull {
             self.restrict(1, self.all());
         }
+        self.learn_alignment(promises.align.unwrap_or(1));
         for ranges in &promises.ranges {
             let within = |range: &[Constant; 2]| {
                 let mut within = Self::unknown(self.ty);
@@ -137,13 +148,30 @@ impl Facts {
         }
     }
 
+    /// What is left when each end of a range that `next` goes beyond is given up, and all known bits but the low ones.
+    /// A few steps of that come to an end.
+    pub fn widened(&self, next: &Self) -> Self {
+        let (joined, all) = (self.either(next), self.all());
+        let widen = |own: Interval, joined: Interval| {
+            (if joined.0 < own.0 { 0 } else { own.0 }, if joined.1 > own.1 { all } else { own.1 })
+        };
+        let low = mask((joined.zeros | joined.ones).trailing_ones());
+        let (unsigned, biased) = (widen(self.unsigned, joined.unsigned), widen(self.biased, joined.biased));
+        let mut facts =
+            Self { zeros: joined.zeros & low, ones: joined.ones & low, sign_bits: 1, unsigned, biased, ..joined };
+        facts.tighten();
+        facts
+    }
+
     /// The facts of a node, from those of its operands.
     pub fn of(node: &Node, args: &[&Self]) -> Self {
         match node.kind {
             Kind::Constant(_) => Self::of_constant(node.ty, node.as_constant().unwrap_or_default()),
             Kind::Address(_) => Self { never_poison: true, never_undef: true, ..Self::unknown(node.ty) },
             Kind::Poison => Self { never_undef: true, ..Self::unknown(node.ty) },
-            Kind::Leaf => Self::unknown(node.ty),
+            Kind::Leaf | Kind::Undef | Kind::Instruction(_) => Self::unknown(node.ty),
+            Kind::Known(_) => Self { is_constant: false, ..*args[0] },
+            Kind::Op(Op::Phi) => Self::of_lanes(node.ty, args.iter().map(|&&input| input)),
             Kind::Vector => Self::of_lanes(node.ty, args.iter().map(|&&lane| lane)),
             Kind::Op(op) => {
                 let mut facts = Self::of_op(op, node.flags, node.ty, args);
@@ -166,7 +194,7 @@ impl Facts {
         match op {
             Op::Freeze if args[0].is_defined() => return *args[0],
             Op::Freeze => return Self { never_poison: true, never_undef: true, ..facts },
-            _ if op.effect() == Effect::Ordered => return facts,
+            _ if op.effect() == Effect::Ordered || op.takes_state() => return facts,
             _ => {}
         }
         if let Some(less) = op.mirrored_less() {
@@ -175,6 +203,9 @@ impl Facts {
         let tests_pointers = matches!(op, Op::Eq | Op::Ne | Op::ULt | Op::ULe);
         if facts.is_int() && (tests_pointers || args.iter().all(|arg| arg.is_int())) {
             facts.transfer(op, flags, args);
+            facts.tighten();
+        } else if matches!(op, Op::Gep | Op::PtrMask | Op::PtrToInt | Op::IntToPtr | Op::Select) {
+            facts.transfer_address(op, args);
             facts.tighten();
         }
         facts.never_undef = args.iter().all(|arg| arg.never_undef);
@@ -263,7 +294,7 @@ fn meet_wrapped(known: Interval, first: u128, last: u128) -> Interval {
 pub(crate) fn may_make_poison(op: Op, flags: Flags, args: &[&Facts]) -> bool {
     match op {
         _ if !flags.is_empty() => true,
-        Op::Shl | Op::LShr | Op::AShr => args[1].unsigned.1 >= args[1].ty.bits().into(),
+        Op::Shl | Op::LShr | Op::AShr | Op::SShlSat | Op::UShlSat => args[1].unsigned.1 >= args[1].ty.bits().into(),
         Op::ExtractElement | Op::InsertElement => args[args.len() - 1].unsigned.1 >= args[0].ty.lanes.into(),
         // A mask's `undef` lane means poison.
         Op::ShuffleVector => !args[2].is_defined(),

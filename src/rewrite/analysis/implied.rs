@@ -1,6 +1,7 @@
 //! What a condition implies: of how two values compare, and of an operand once something is known of the result.
 
 use super::Facts;
+use super::facts::ADDRESS_BITS;
 use crate::ir::{Flags, Op};
 use crate::rewrite::node::Scalar;
 
@@ -30,7 +31,7 @@ fn outcomes(op: Op) -> Option<(Outcomes, Outcomes)> {
 }
 
 /// What is known of how one value compares with another. The default is nothing.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Relation {
     excluded: Outcomes,
 }
@@ -58,7 +59,17 @@ impl Relation {
         (possible & holds == 0 || possible & !holds == 0).then_some(possible & holds != 0)
     }
 
-    fn implies(self, op: Op) -> bool {
+    /// What follows for a value that is no greater than the first, in one of the two orders of integers.
+    pub fn lowered(self, is_signed: bool) -> Self {
+        let tests = if is_signed { [Op::SLt, Op::SLe] } else { [Op::ULt, Op::ULe] };
+        tests
+            .into_iter()
+            .find(|&test| self.implies(test))
+            .and_then(|test| Self::of_test(test, true))
+            .unwrap_or_default()
+    }
+
+    pub fn implies(self, op: Op) -> bool {
         outcomes(op).is_some_and(|(holds, all)| all & !holds & !self.excluded == 0)
     }
 }
@@ -67,21 +78,20 @@ impl Facts {
     /// Adds what follows from this value's relation to another.
     pub fn learn_relation(&mut self, relation: Relation, other: &Self) {
         let (unsigned, range, differs) = (other.unsigned_range(), other.signed_range(), relation.implies(Op::Ne));
-        match other.ty.scalar {
-            Scalar::Int(_) => {}
-            Scalar::Ptr(_) if differs && unsigned.0 == unsigned.1 => {
-                return self.restrict(unsigned.0 + 1, unsigned.0.wrapping_sub(1));
-            }
+        // The sign of a narrow pointer is not where its facts have it.
+        let orders = match other.ty.scalar {
+            Scalar::Int(_) => 2,
+            Scalar::Ptr(_) => 1,
             _ => return,
-        }
+        };
         if relation.implies(Op::Eq) {
             self.restrict_bits(other.zeros, other.ones);
-        } else if let Some(only) = other.only_value().filter(|_| differs) {
-            self.restrict(only.wrapping_add(1), only.wrapping_sub(1));
+        } else if differs && unsigned.0 == unsigned.1 {
+            self.restrict(unsigned.0.wrapping_add(1), unsigned.0.wrapping_sub(1));
         }
         let signed = (range.0 as u128, range.1 as u128);
         for (at_most, at_least, (least, most), first) in
-            [(Op::ULe, Op::UGe, unsigned, 0), (Op::SLe, Op::SGe, signed, other.sign())]
+            [(Op::ULe, Op::UGe, unsigned, 0), (Op::SLe, Op::SGe, signed, other.sign())].into_iter().take(orders)
         {
             if relation.implies(at_most) {
                 self.restrict(first, most.wrapping_sub(differs.into()));
@@ -126,6 +136,7 @@ impl Facts {
             (Sub, ..) if flags.contains(Flags::NUW) => self.restrict(least, self.all()),
             (Trunc, ..) if flags.contains(Flags::NUW) => self.restrict(least, most),
             (Trunc, ..) => self.restrict_bits(zeros, ones),
+            (PtrToInt, ..) => self.restrict_bits(zeros & ADDRESS_BITS, ones & ADDRESS_BITS),
             (ZExt, ..) => self.restrict(least, most),
             (SExt, ..) => self.restrict(range.0 as u128, range.1 as u128),
             (UMin, ..) => self.restrict(least, self.all()),
@@ -135,4 +146,32 @@ impl Facts {
             _ => {}
         }
     }
+}
+
+/// How the result of an operation on integers compares with an operand, unless it is poison.
+pub(crate) struct Bound {
+    pub operand: usize,
+    pub is_signed: bool,
+    /// The operand is no less than the result. Otherwise it is no greater.
+    pub is_upper: bool,
+}
+
+/// The bounds that an operation's operands put on its result.
+pub(crate) fn bounds(op: Op, flags: Flags, args: [&Facts; 2]) -> impl Iterator<Item = Bound> {
+    use Op::*;
+    let orders = (0..if op.commutes() { 2 } else { 1 }).flat_map(|operand| [(operand, false), (operand, true)]);
+    orders.filter_map(move |(operand, is_signed)| {
+        let (least, most) = args[1 - operand].signed_range();
+        let is_exact = flags.contains(if is_signed { Flags::NSW } else { Flags::NUW });
+        let is_upper = match (op, is_signed) {
+            (And | UMin | LShr | UDiv | URem | USubSat, false) | (SMin, true) => true,
+            (Or | UMax | UAddSat, false) | (SMax, true) => false,
+            (Add | Shl | Sub, false) if is_exact => op == Sub,
+            (And, true) if most < 0 => true,
+            (Or, true) if least >= 0 => false,
+            (Add | Sub, true) if is_exact && (least >= 0 || most <= 0) => (op == Sub) == (least >= 0),
+            _ => return None,
+        };
+        Some(Bound { operand, is_signed, is_upper })
+    })
 }

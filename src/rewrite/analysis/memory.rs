@@ -1,8 +1,8 @@
-//! Available loads: which value each address is known to hold, because it was loaded from there or stored there.
+//! Which access last had the bytes at each address, as long as nothing since may have written them.
 //!
-//! The caller walks the basic blocks in reverse postorder, and tells each block's [`Contents`] of its accesses. A value
-//! that is found dominates the place where it is asked for. `opt` replaces loads with it, and the graph that `compile`
-//! builds gives them its e-class.
+//! The caller walks the basic blocks with each after its predecessors, back edges aside, and tells each block's
+//! [`Contents`] of its accesses. What is found dominates the place where it is asked for. Under `opt` a load takes the
+//! state of memory that such an access left, as in memory SSA. Under `compile` it takes that access's e-class.
 
 use smallvec::SmallVec;
 
@@ -15,12 +15,22 @@ use crate::support::arena::Arena;
 pub(crate) const MOST_LOCATIONS: usize = 48;
 
 /// Memory that holds a value.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(crate) struct Content {
-    location: Location,
+    pub location: Location,
+    /// What the caller knows the access by.
     pub value: Value,
-    /// The value is a load from here, whose type or metadata may make it poison where memory is not.
-    pub is_loaded: bool,
+    /// A write since is elsewhere only if it keeps to its type. Memory may have another type by now, so this is of use
+    /// only to an access of the same type as that one.
+    rests_on_type: bool,
+}
+
+impl Content {
+    /// Returns whether it outlasts a write.
+    fn outlast(&mut self, written: &Location) -> bool {
+        self.rests_on_type |= written.may_overlap_untyped(&self.location);
+        !written.may_overlap(&self.location)
+    }
 }
 
 /// What an instruction or a loop may write.
@@ -51,24 +61,32 @@ impl Writes {
 pub(crate) struct Contents(Vec<Content>);
 
 impl Contents {
-    /// The values that have just these bytes, the latest first.
+    /// The accesses that had just these bytes, the latest first.
     pub fn at(&self, location: Location) -> impl Iterator<Item = &Content> {
-        self.0.iter().rev().filter(move |content| content.location.is_same(&location))
+        self.covering(location).filter(move |content| content.location.is_same(&location))
+    }
+
+    /// Those that had these bytes, and perhaps others.
+    pub fn covering(&self, location: Location) -> impl Iterator<Item = &Content> {
+        self.0.iter().rev().filter(move |content| {
+            content.location.covers(&location)
+                && (!content.rests_on_type || content.location.access_type == location.access_type)
+        })
     }
 
     pub fn load(&mut self, location: Location, value: Value) {
-        self.remember(Content { location, value, is_loaded: true });
+        self.remember(Content { location, value, rests_on_type: false });
     }
 
     pub fn store(&mut self, location: Location, value: Value) {
-        self.0.retain(|content| !content.location.may_overlap(&location));
-        self.remember(Content { location, value, is_loaded: false });
+        self.0.retain_mut(|content| content.outlast(&location));
+        self.load(location, value);
     }
 
     pub fn clobber(&mut self, writes: &Writes) {
-        self.0.retain(|Content { location, .. }| {
-            !if location.is_private() { writes.all_private } else { writes.all_shared }
-                && !writes.locations.iter().any(|written| written.may_overlap(location))
+        self.0.retain_mut(|content| {
+            !if content.location.is_private() { writes.all_private } else { writes.all_shared }
+                && writes.locations.iter().all(|written| content.outlast(written))
         });
     }
 
@@ -112,7 +130,13 @@ impl<'a> Memory<'a> {
             return Contents::default();
         };
         let mut contents = at_end[first].clone();
-        contents.0.retain(|content| others.iter().all(|&from| at_end[from].0.contains(content)));
+        contents.0.retain_mut(|content| {
+            others.iter().all(|&from| {
+                let mut theirs = at_end[from].0.iter();
+                let same = theirs.find(|other| (other.value, other.location) == (content.value, content.location));
+                same.inspect(|other| content.rests_on_type |= other.rests_on_type).is_some()
+            })
+        });
         if !later.is_empty() {
             contents.clobber(&self.in_loops[block]);
         }

@@ -5,7 +5,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::ir::{DataLayout, Effect, Family, Flags, FloatKind, Op, Signature, Type};
-use crate::rewrite::node::{Folded, Lanes, Scalar, Ty, float_literal, fold, mask, signed};
+use crate::rewrite::node::{Folded, Scalar, Ty, float_literal, fold, mask, signed};
 use crate::verify::interpret::{Datum, evaluate};
 
 /// An operation on scalars, and some values that each operand can have.
@@ -39,7 +39,8 @@ fn cases() -> impl Strategy<Value = Case> {
 }
 
 fn cases_of(is_wanted: fn(&Op) -> bool) -> impl Strategy<Value = Case> {
-    let is_scalar = |op: &Op| op.effect() != Effect::Ordered && !matches!(op.signature(), Signature::Free(_));
+    let is_scalar =
+        |op: &Op| op.effect() != Effect::Ordered && !op.is_for_opt() && !matches!(op.signature(), Signature::Free(_));
     let ops: Vec<Op> = Op::ALL.iter().copied().filter(is_scalar).filter(is_wanted).collect();
     let width = || prop::sample::select(vec![1u8, 2, 3, 4, 5, 8, 16, 33, 64, 127, 128]);
     let format = || prop::sample::select(vec![FloatKind::Half, FloatKind::BFloat, FloatKind::Float, FloatKind::Double]);
@@ -188,22 +189,22 @@ proptest! {
     }
 
     #[test]
-    fn bits_that_are_not_demanded_make_no_difference(
-        case in cases_of(is_on_integers),
-        (wanted, noise, constants) in ((0..8u8, any::<u128>()), any::<[u128; 3]>(), any::<[bool; 3]>()),
-    ) {
-        let (types, wanted): (Vec<Ty>, _) = (case.operands.iter().map(|it| it.0).collect(), number(case.ty.scalar, wanted));
-        let lanes = |index: usize| Some(case.operands.get(index).filter(|_| constants[index])?.1.iter().map(|&bits| Some(bits)).collect::<Lanes>());
-        for (args, _) in case.runs() {
-            let Some(before) = run(case.op, &types, &args, case.ty) else { continue };
-            let changed = args.iter().zip(&types).enumerate().map(|(index, (&arg, ty))| {
-                let idle = !demanded_bits(case.op, index, ty.bits(), wanted, lanes) & mask(ty.bits());
-                if constants[index] { arg } else { arg ^ noise[index] & idle }
-            });
-            let changed: Vec<u128> = changed.collect();
-            let after = run(case.op, &types, &changed, case.ty).map(|bits| bits & wanted);
-            prop_assert_eq!(after, Some(before & wanted), "{:?} and {:?}", args, changed);
+    fn an_operand_bounds_the_result_as_it_is_said_to(case in cases_of(|op| is_on_integers(op) && op.signature() == Op::Add.signature())) {
+        let [a, b] = [0, 1].map(|index| facts_of(case.ty, &case.operands[index].1));
+        for (args, result) in case.runs() {
+            let Some(Datum::Bits(bits)) = result else { continue };
+            for bound in implied::bounds(case.op, case.flags, [&a, &b]) {
+                let pair = if bound.is_upper { [bits, args[bound.operand]] } else { [args[bound.operand], bits] };
+                let at_most = if bound.is_signed { Op::SLe } else { Op::ULe };
+                prop_assert_eq!(run(at_most, &[case.ty; 2], &pair, Ty::scalar(Scalar::BOOL)), Some(1), "{:?}", args);
+            }
         }
+    }
+
+    #[test]
+    fn widening_keeps_the_values_of_both(case in cases_of(|op| *op == Op::Add)) {
+        let [a, b] = [0, 1].map(|index| facts_of(case.ty, &case.operands[index].1));
+        case.operands.iter().flat_map(|operand| &operand.1).try_for_each(|&bits| holds(&a.widened(&b), bits))?;
     }
 
     #[test]

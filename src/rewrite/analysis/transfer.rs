@@ -1,9 +1,9 @@
 //! How each integer operation turns the facts of its operands into those of its result.
 
 use super::Facts;
-use super::facts::Interval;
+use super::facts::{ADDRESS_BITS, Interval};
 use crate::ir::{Flags, Op};
-use crate::rewrite::node::{mask, signed};
+use crate::rewrite::node::{Scalar, mask, signed};
 
 /// Known zeros, and known ones.
 type Bits = (u128, u128);
@@ -16,7 +16,7 @@ impl Facts {
         let picked = match op {
             Select => Some(a.only_value().map_or_else(|| b.either(args[2]), |holds| *args[2 - holds as usize])),
             SMin | SMax | UMin | UMax | InsertElement | ShuffleVector => Some(a.either(b)),
-            ExtractElement => Some(*a),
+            ExtractElement | ReduceSMin | ReduceSMax | ReduceUMin | ReduceUMax => Some(*a),
             _ => None,
         };
         if let Some(from) = picked {
@@ -41,6 +41,19 @@ impl Facts {
         if is_nonzero(op, flags, args) {
             self.narrow(1, self.all());
         }
+    }
+
+    /// Likewise, for an operation that takes or gives a pointer.
+    pub(super) fn transfer_address(&mut self, op: Op, args: &[&Self]) {
+        let (a, b) = (args[0], args[args.len().min(2) - 1]);
+        let (zeros, ones) = match op {
+            Op::Select if matches!(self.ty.scalar, Scalar::Ptr(_)) => return *self = b.either(args[2]),
+            Op::Gep => known_sum((a.zeros, a.ones), known_bits(Op::Mul, Flags::empty(), b, args[2], &[]), 0),
+            Op::PtrMask => (a.zeros | b.zeros, a.ones & b.ones),
+            Op::PtrToInt | Op::IntToPtr => (a.zeros, a.ones),
+            _ => return,
+        };
+        (self.zeros, self.ones) = (zeros & ADDRESS_BITS, ones & ADDRESS_BITS);
     }
 
     /// How many of the type's top bits are set in `bits`.
@@ -136,7 +149,7 @@ fn known_bits(op: Op, flags: Flags, a: &Facts, b: &Facts, args: &[&Facts]) -> Bi
             }
             _ => (0, 0),
         },
-        Trunc => (a.zeros, a.ones),
+        Trunc | ReduceAnd | ReduceOr => (a.zeros, a.ones),
         ZExt => (a.zeros | !a.all() | if flags.contains(Flags::NNEG) { a.sign() } else { 0 }, a.ones),
         SExt => both(&|known| signed(known, bits) as u128),
         _ => (0, 0),
@@ -267,7 +280,7 @@ fn is_nonzero(op: Op, flags: Flags, args: &[&Facts]) -> bool {
     let odd = |index: usize| args[index].ones & 1 == 1;
     let loses_nothing = flags.intersects(Flags::NUW | Flags::NSW | Flags::EXACT);
     match op {
-        BSwap | BitReverse | Abs | CtPop | SExt => nonzero(0),
+        BSwap | BitReverse | Abs | CtPop | SExt | ReduceOr => nonzero(0),
         Shl => odd(0) || nonzero(0) && loses_nothing,
         LShr | AShr | UDiv | SDiv | Trunc => nonzero(0) && loses_nothing,
         Mul => nonzero(0) && nonzero(1) && (loses_nothing || odd(0) || odd(1)),

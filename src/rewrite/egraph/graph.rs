@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use crate::ir::Op;
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::dataflow::GraphBuilder;
-use crate::rewrite::node::{Id, Kind, Node, Terms, Ty, constant_lanes};
+use crate::rewrite::node::{Id, Kind, Node, Position, Setting, Terms, Ty, constant_lanes};
 
 impl egg::Language for Node {
     // Rules have an index of their own. egg rebuilds its index on this each round, so it is kept coarse.
@@ -28,17 +28,22 @@ impl egg::Language for Node {
 }
 
 #[derive(Debug)]
-struct Class {
-    facts: Facts,
+pub(super) struct Class {
+    pub facts: Facts,
     /// How often its users have been told of better facts or a smaller size. A range in a cycle could shrink by one for
     /// ever, and each merge in a long chain would shrink all that follows it.
     updates: u8,
     /// The operations in the smallest tree that the e-class holds.
     size: u32,
-    refinements: SmallVec<[Id; 2]>,
+    pub earliest: Position,
+    pub known: Option<(Id, u32)>,
+    is_shared: bool,
+    pub refinements: SmallVec<[Id; 2]>,
     /// The e-classes that this one refines.
     coarser: SmallVec<[Id; 2]>,
 }
+
+pub(super) type EClass = egg::EClass<Node, Class>;
 
 /// The analysis widens: after this many updates an e-class keeps the facts that it has.
 const WIDENING_LIMIT: u8 = 16;
@@ -50,6 +55,7 @@ const SIZE_SLACK: u32 = 1;
 struct Analysis {
     /// The e-classes that are new, or have gained a member, a fact or a refinement.
     changed: Vec<Id>,
+    setting: Setting,
 }
 
 impl egg::Analysis<Node> for Analysis {
@@ -57,8 +63,11 @@ impl egg::Analysis<Node> for Analysis {
 
     fn make(egraph: &mut egg::EGraph<Node, Self>, node: &Node, _: Id) -> Class {
         let args: SmallVec<[&Facts; 4]> = node.args.iter().map(|&arg| &egraph[arg].data.facts).collect();
-        let (facts, size) = (Facts::of(node, &args), tree_size(egraph, node));
-        Class { facts, updates: 0, size, refinements: SmallVec::new(), coarser: SmallVec::new() }
+        let (facts, size) = (Facts::of(node, &args), tree_size(|class| &egraph[class], node));
+        let earliest = egraph.analysis.setting.earliest(node, node.args.iter().map(|&arg| egraph[arg].data.earliest));
+        let known = if let Kind::Known(scope) = node.kind { Some((node.args[0], scope)) } else { None };
+        let (updates, is_shared, refinements, coarser) = Default::default();
+        Class { facts, updates, size, earliest, known, is_shared, refinements, coarser }
     }
 
     fn merge(&mut self, kept: &mut Class, gone: Class) -> DidMerge {
@@ -66,6 +75,7 @@ impl egg::Analysis<Node> for Analysis {
         let DidMerge(has_shrunk, was_larger) = egg::merge_min(&mut kept.size, gone.size);
         let learnt = may_learn && (kept.facts.learn(&gone.facts) | has_shrunk);
         kept.updates = kept.updates.saturating_add(learnt.into());
+        (kept.known, kept.is_shared) = (kept.known.or(gone.known), kept.is_shared || gone.is_shared);
         kept.refinements.extend(gone.refinements);
         kept.coarser.extend(gone.coarser);
         DidMerge(learnt, was_larger || kept.facts != gone.facts)
@@ -76,16 +86,35 @@ impl egg::Analysis<Node> for Analysis {
     }
 }
 
-fn tree_size(egraph: &egg::EGraph<Node, Analysis>, node: &Node) -> u32 {
+fn tree_size<'a>(classes: impl Fn(Id) -> &'a EClass, node: &Node) -> u32 {
+    // What a phi, a load or an instruction that rules cannot name is made from is no part of an expression.
+    if matches!(node.kind, Kind::Op(Op::Phi | Op::Read) | Kind::Instruction(_)) {
+        return 0;
+    }
     let own = u32::from(matches!(node.kind, Kind::Op(_)));
-    node.args.iter().fold(own, |size, &arg| size.saturating_add(egraph[arg].data.size))
+    node.args.iter().fold(own, |size, &arg| size.saturating_add(classes(arg).data.size))
+}
+
+/// See [`Terms::is_non_minimal`].
+pub(super) fn is_non_minimal<'a>(classes: impl Fn(Id) -> &'a EClass, class: Id, node: &Node, wants_not: bool) -> bool {
+    let class = classes(class);
+    if class.nodes.len() == 1 || matches!(node.kind, Kind::Op(Op::Phi | Op::Read)) {
+        return false;
+    }
+    let is_not = || {
+        node.kind == Kind::Op(Op::Xor) && classes(node.args[1]).data.facts.constant() == Some(class.data.facts.all())
+    };
+    // A `not` that adds an operation is matched only by a pattern that asks for one.
+    let slack = if wants_not || !is_not() { SIZE_SLACK } else { 0 };
+    class.data.size == 0
+        || node.args.contains(&class.id)
+        || tree_size(&classes, node) > class.data.size.saturating_add(slack)
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Graph {
     egraph: egg::EGraph<Node, Analysis>,
     has_merged: bool,
-    flushes_denormals: bool,
 }
 
 impl Graph {
@@ -102,6 +131,10 @@ impl Graph {
     /// Each e-class by its one name, the oldest first.
     pub fn classes(&self) -> impl Iterator<Item = Id> + '_ {
         (0..self.ids()).map(Id::from).filter(|&class| self.find(class) == class)
+    }
+
+    pub(super) fn eclasses(&self) -> impl Iterator<Item = &EClass> {
+        self.egraph.classes()
     }
 
     /// The other e-classes that directly refine one, each once, in the order in which they came to.
@@ -123,9 +156,9 @@ impl Graph {
         })
     }
 
-    /// The e-class of an e-node, if the graph has it.
-    pub fn lookup(&self, node: Node) -> Option<Id> {
-        self.egraph.lookup(self.normalized(node))
+    /// Notes that the input has several uses of an e-class.
+    pub fn mark_shared(&mut self, class: Id) {
+        self.egraph[class].data.is_shared = true;
     }
 
     /// Merges two equal e-classes. Returns whether they were two.
@@ -184,8 +217,12 @@ impl Graph {
 }
 
 impl GraphBuilder for Graph {
-    fn new(flushes_denormals: bool) -> Self {
-        Self { flushes_denormals, ..Self::default() }
+    fn new(setting: Setting) -> Self {
+        Self { egraph: egg::EGraph::new(Analysis { changed: Vec::new(), setting }), has_merged: false }
+    }
+
+    fn setting_mut(&mut self) -> &mut Setting {
+        &mut self.egraph.analysis.setting
     }
 
     fn refine(&mut self, class: Id, finer: Id) -> bool {
@@ -221,8 +258,24 @@ impl Terms for Graph {
         &self.egraph[class].data.refinements
     }
 
-    fn flushes_denormals(&self) -> bool {
-        self.flushes_denormals
+    fn lookup(&self, node: Node) -> Option<Id> {
+        self.egraph.lookup(self.normalized(node))
+    }
+
+    fn setting(&self) -> &Setting {
+        &self.egraph.analysis.setting
+    }
+
+    fn earliest(&self, class: Id) -> Position {
+        self.egraph[class].data.earliest
+    }
+
+    fn known(&self, class: Id) -> Option<(Id, u32)> {
+        self.egraph[class].data.known
+    }
+
+    fn is_shared(&self, class: Id) -> bool {
+        self.egraph[class].data.is_shared || self.egraph[self.bare(class)].data.is_shared
     }
 
     fn has_one_use(&self, _: Id) -> bool {
@@ -230,20 +283,19 @@ impl Terms for Graph {
     }
 
     fn is_non_minimal(&self, class: Id, node: &Node, wants_not: bool) -> bool {
-        let class = &self.egraph[class];
-        let is_not =
-            || node.kind == Kind::Op(Op::Xor) && self.facts(node.args[1]).constant() == Some(class.data.facts.all());
-        // A `not` that adds an operation is matched only by a pattern that asks for one.
-        let slack = if wants_not || !is_not() { SIZE_SLACK } else { 0 };
-        let (is_leaf, is_cyclic) = (class.data.size == 0, node.args.contains(&class.id));
-        let is_larger = || tree_size(&self.egraph, node) > class.data.size.saturating_add(slack);
-        class.nodes.len() > 1 && (is_leaf || is_cyclic || is_larger())
+        is_non_minimal(|class| &self.egraph[class], class, node, wants_not)
     }
 
     fn add(&mut self, node: Node) -> Id {
-        match constant_lanes(self, &node) {
-            Some(lanes) => self.add_lanes(node.ty, &lanes),
-            None => self.egraph.add(self.normalized(node)),
+        if let Some(lanes) = constant_lanes(self, &node) {
+            return self.add_lanes(node.ty, &lanes);
         }
+        // What is computed where more is known of its operands may be had from outside that scope.
+        let is_scoped = matches!(node.kind, Kind::Op(_)) && node.args.iter().any(|&arg| self.known(arg).is_some());
+        let bare = || self.lookup(Node { args: node.args.iter().map(|&arg| self.bare(arg)).collect(), ..node.clone() });
+        let unscoped = is_scoped.then(bare).flatten();
+        let class = self.egraph.add(self.normalized(node));
+        unscoped.into_iter().for_each(|unscoped| _ = self.refine(class, unscoped));
+        class
     }
 }

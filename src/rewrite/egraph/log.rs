@@ -19,6 +19,8 @@ pub(crate) struct Log {
 pub(crate) struct Step {
     /// Nothing, for a fold.
     pub rule: Option<(RuleId, Match)>,
+    /// The rules that it took on the way: those of `demand`, and those in the arm of a `select`.
+    pub helpers: Vec<RuleId>,
     pub class: Id,
     /// Nothing, if the rule's result could not be built.
     pub result: Option<Id>,
@@ -33,4 +35,11 @@ pub(crate) enum Change {
     Refined,
     /// The graph knew it already, or there is no result.
     Nothing,
+}
+
+impl Step {
+    /// Its rule and its helpers.
+    pub fn rules(&self) -> impl Iterator<Item = RuleId> {
+        self.rule.iter().map(|rule| rule.0).chain(self.helpers.iter().copied())
+    }
 }

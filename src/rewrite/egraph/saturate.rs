@@ -2,14 +2,16 @@
 
 use std::time::Instant;
 
-use super::{Change, Graph, Log, Step};
-use crate::ir::cfg::Cfg;
-use crate::ir::{Op, Value};
+use super::earlier::fingerprints;
+use super::frozen::Frozen;
+use super::regions::Regions;
+use super::{Change, Earlier, Exploration, Graph, Log, Step};
+use crate::ir::{Effect, Op};
 use crate::rewrite::Watch;
-use crate::rewrite::dataflow::{Dataflow, Earliest, GraphBuilder, Position};
+use crate::rewrite::dataflow::{Dataflow, GraphBuilder};
 use crate::rewrite::node::{Id, Kind, Node, Terms, constant_lanes, filled_lanes};
-use crate::rewrite::rules::{Match, Purpose, RuleId, RuleSet};
-use crate::support::arena::{Arena, Map};
+use crate::rewrite::rules::{Application, Match, Purpose, RuleId, RuleSet};
+use crate::support::arena::{Arena, Map, Set};
 
 /// Limits on the work for one function. The ones for each e-node scale with the graph as it was built.
 #[derive(Clone, Copy, Debug)]
@@ -19,13 +21,13 @@ pub(crate) struct Budget {
     pub nodes: (usize, usize),
     /// E-nodes that the matcher may try, likewise.
     pub search: (u64, u64),
-    /// Whether the rules that only explore take part.
-    pub explores: bool,
+    /// E-nodes that the regions which are explored may add besides, for each hundred e-nodes and once more.
+    pub exploring: (usize, usize),
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { rounds: 8, nodes: (3, 400), search: (400, 100_000), explores: false }
+        Self { rounds: 8, nodes: (3, 400), search: (400, 100_000), exploring: (0, 0) }
     }
 }
 
@@ -36,8 +38,8 @@ pub(crate) struct Saturation {
     pub fired: Map<RuleId, u64>,
     /// The budget that ran out.
     pub exhausted: Option<&'static str>,
-    /// Whether the rules that only explore took part, and those of them that were set aside.
-    pub explores: bool,
+    pub exploration: Exploration,
+    /// The rules that only explore, and matched too often.
     pub set_aside: Vec<RuleId>,
     pub log: Option<Log>,
 }
@@ -51,71 +53,111 @@ const DEPTH: usize = 3;
 const MOST_EXPLORED: usize = 200;
 
 /// A round first searches and then adds, so while no budget runs out the order of the rules makes no difference to
-/// what the graph holds.
+/// what the graph holds. Rules explore only if there is a record of the `earlier` turns.
 pub(crate) fn saturate(
     flow: &mut Dataflow,
-    cfg: &Cfg,
     rules: &RuleSet,
     purpose: Purpose,
     budget: &Budget,
+    mut earlier: Option<&mut Earlier>,
     watch: Watch,
 ) -> Saturation {
-    let (graph, available, earliest) = (&mut flow.graph, &flow.available, Earliest::default());
-    let most_nodes = graph.ids() * (1 + budget.nodes.0) + budget.nodes.1;
-    let most_explored = MOST_EXPLORED + graph.ids();
-    let fuel = graph.ids() as u64 * budget.search.0 + budget.search.1;
-    let report =
-        Saturation { explores: budget.explores, log: watch.keeps_log.then(Log::default), ..Saturation::default() };
-    let mut run = Run { graph, available, cfg, earliest, rules, purpose, left_out: watch.left_out, fuel, report };
-    loop {
-        let dirty = run.graph.rebuild(DEPTH);
-        if dirty.is_empty() || run.report.exhausted.is_some() {
-            return run.report;
-        }
-        if run.report.rounds == budget.rounds {
-            return Saturation { exhausted: Some("rounds"), ..run.report };
+    let built = flow.graph.ids();
+    let exploring = built * budget.exploring.0 / 100 + budget.exploring.1;
+    let (mut regions, mut prints, mut is_fresh) = (Regions::default(), Vec::new(), Vec::new());
+    if let Some(earlier) = &mut earlier {
+        let uses = flow.use_counts();
+        (0..built).filter(|&id| uses[id] > 1).for_each(|id| flow.graph.mark_shared(id.into()));
+        prints = fingerprints(&flow.graph, &uses);
+        is_fresh = earlier.fresh(&flow.graph, &prints);
+        regions = Regions::new(&flow.graph, &uses, &prints, exploring, &mut earlier.explored);
+    }
+    let most_nodes = built * (1 + budget.nodes.0) + budget.nodes.1;
+    let fuel = built as u64 * budget.search.0 + budget.search.1;
+    let report = Saturation { log: watch.keeps_log.then(Log::default), ..Saturation::default() };
+    let mut run = Run {
+        graph: &mut flow.graph,
+        rules,
+        purpose,
+        left_out: watch.left_out,
+        regions,
+        built,
+        found: Set::default(),
+        fuel,
+        report,
+    };
+    while run.report.exhausted.is_none() {
+        let mut dirty = run.graph.rebuild(DEPTH);
+        let is_wanted = |&class: &Id| {
+            let is_old =
+                is_fresh.get(usize::from(class)) == Some(&false) && run.graph.original(class).kind.is_computed();
+            run.report.rounds > 0 || !is_old || run.regions.explores(class)
+        };
+        dirty.retain(is_wanted);
+        if dirty.is_empty() || run.report.rounds == budget.rounds {
+            run.report.exhausted = (!dirty.is_empty()).then_some("rounds");
+            break;
         }
         run.report.rounds += 1;
         let mut matches = run.search(&dirty);
-        run.set_aside(&mut matches, most_explored);
-        // If the e-nodes run out, they have gone to the rules that simplify.
-        matches.sort_by_key(|&(rule, _)| rules.rules[rule].explores);
+        run.set_aside(&mut matches, MOST_EXPLORED + built);
         dirty.into_iter().for_each(|class| run.fold(class));
-        for (rule, found) in matches {
-            if run.graph.ids() >= most_nodes {
+        // If the e-nodes run out, they have gone to the rules that simplify.
+        let of_kind = |explores| matches.iter().filter(move |&&(rule, _)| rules.rules[rule].explores == explores);
+        for &(rule, ref found) in of_kind(false).chain(of_kind(true)) {
+            if run.graph.ids() >= most_nodes + run.regions.report.nodes {
                 run.report.exhausted = Some("nodes");
                 break;
             }
-            let start = run.report.start_clock();
-            run.apply(rule, found);
-            run.report.stop_clock(rule, start);
+            if !rules.rules[rule].explores || run.regions.explores(found.root()) {
+                let start = run.report.start_clock();
+                run.apply(rule, found);
+                run.report.stop_clock(rule, start);
+            }
         }
     }
+    run.graph.rebuild(0);
+    if let Some(earlier) = earlier.filter(|_| run.report.exhausted.is_none() || run.report.rounds > 2) {
+        earlier.searched.extend(prints);
+    }
+    Saturation { exploration: run.regions.report, ..run.report }
 }
 
 struct Run<'a> {
     graph: &'a mut Graph,
-    available: &'a Arena<Value, Position>,
-    cfg: &'a Cfg,
-    earliest: Earliest,
     rules: &'a RuleSet,
     purpose: Purpose,
     left_out: Option<RuleId>,
+    regions: Regions,
+    /// How many e-nodes the input had.
+    built: usize,
+    /// The fingerprints of the matches so far. A round finds many again.
+    found: Set<u64>,
     fuel: u64,
     report: Saturation,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     fn search(&mut self, classes: &[Id]) -> Vec<(RuleId, Match)> {
-        let (graph, report, mut matches) = (&*self.graph, &mut self.report, Vec::new());
+        let (graph, report, mut matches) = (&Frozen::new(self.graph), &mut self.report, Vec::new());
         // Nothing is better than a constant.
         for &class in classes.iter().filter(|&&class| graph.facts(class).constant().is_none()) {
+            let explores = self.regions.explores(class);
             self.rules.sites(self.purpose, graph, class, |id, site| {
                 let rule = &self.rules.rules[id];
-                if self.left_out != Some(id) && (!rule.explores || report.explores && !report.set_aside.contains(&id)) {
+                // What rules make comes before those that search far in the next turn, if it is extracted.
+                let is_due = if rule.explores {
+                    explores && !report.set_aside.contains(&id)
+                } else {
+                    !rule.searches_far || report.rounds <= 1
+                };
+                if is_due && self.left_out != Some(id) {
                     let start = report.start_clock();
-                    rule.pattern
-                        .search_node(graph, site, &mut self.fuel, &mut |found| matches.push((id, found.clone())));
+                    rule.pattern.search_node(graph, site, &mut self.fuel, &mut |found| {
+                        matches.extend(
+                            self.found.insert(rule.pattern.fingerprint(id, graph, found)).then(|| (id, found.clone())),
+                        );
+                    });
                     report.stop_clock(id, start);
                 }
             });
@@ -127,7 +169,7 @@ impl Run<'_> {
     }
 
     fn set_aside(&mut self, matches: &mut Vec<(RuleId, Match)>, most: usize) {
-        if self.report.explores && matches.len() > most {
+        if self.regions.report.explored > 0 && matches.len() > most {
             let (rules, set_aside) = (&self.rules.rules, &mut self.report.set_aside);
             let mut counts = Arena::<RuleId, usize>::filled(0, rules.len());
             matches.iter().for_each(|&(rule, _)| counts[rule] += 1);
@@ -136,44 +178,70 @@ impl Run<'_> {
         }
     }
 
-    fn apply(&mut self, id: RuleId, found: Match) {
-        let (rule, first) = (&self.rules.rules[id], self.graph.ids());
-        let result = rule.pattern.instantiate(&rule.result, self.graph, &found);
+    fn apply(&mut self, id: RuleId, found: &Match) {
         // Two divisions that are equal are not both safe to run at the earlier one's place.
-        let is_equal = rule.is_equality && found.is_exact && found.anchors.is_empty();
-        let change = result.map_or(Change::Nothing, |result| self.relate(found.root(), result, is_equal));
-        if change != Change::Nothing {
-            *self.report.fired.entry(id).or_default() += 1;
+        let is_equal = self.rules.rules[id].is_equality && found.is_exact && found.anchors.is_empty();
+        // Copies of what has other users pay only if all those users take them, so that is a candidate of its own.
+        for copies_shared in [false, true] {
+            let (mut application, first) = (self.application(copies_shared), self.graph.ids());
+            let result = application.apply(id, self.graph, found);
+            let met_shared = application.met_shared;
+            self.record(Some((id, found)), application, found.root(), result.map(|result| (result, is_equal)), first);
+            if !met_shared {
+                break;
+            }
         }
-        if let Some(log) = &mut self.report.log {
-            log.steps.push(Step {
-                class: found.root(),
-                rule: Some((id, found)),
-                result,
-                added: first..self.graph.ids(),
-                change,
-            });
-        }
+    }
+
+    fn application(&self, copies_shared: bool) -> Application<'a> {
+        Application::new(self.rules, self.purpose, self.left_out, copies_shared)
     }
 
     fn fold(&mut self, class: Id) {
         let first = self.graph.ids();
-        let Some((result, is_equal)) = folded(self.graph, class) else { return };
-        let change = self.relate(class, result, is_equal);
+        if let Some(folded) = folded(self.graph, class) {
+            return self.record(None, self.application(false), class, Some(folded), first);
+        }
+        // The selects that rules make are looked at in the next turn, if they are extracted.
+        if self.purpose == Purpose::Opt && usize::from(class) < self.built && self.report.rounds == 1 {
+            let (node, mut application) = (self.graph.original(class).clone(), self.application(true));
+            if let Some(simpler) = application.simplify_arms(self.graph, &node) {
+                self.record(None, application, class, Some((simpler, false)), first);
+            }
+        }
+    }
+
+    /// Relates an e-class to a result that equals it or only refines it, and whose e-nodes start at `first`.
+    fn record(
+        &mut self,
+        rule: Option<(RuleId, &Match)>,
+        Application { helpers, .. }: Application<'_>,
+        class: Id,
+        result: Option<(Id, bool)>,
+        first: usize,
+    ) {
+        let added = first..self.graph.ids();
+        self.regions.extend(class, added.clone());
+        let change = result.map_or(Change::Nothing, |(result, is_equal)| self.relate(class, result, is_equal));
+        if change != Change::Nothing {
+            for id in rule.map(|rule| rule.0).into_iter().chain(helpers.iter().copied()) {
+                *self.report.fired.entry(id).or_default() += 1;
+            }
+        }
         if let Some(log) = &mut self.report.log {
-            log.steps.push(Step { rule: None, class, result: Some(result), added: first..self.graph.ids(), change });
+            let (rule, result) = (rule.map(|(id, found)| (id, found.clone())), result.map(|result| result.0));
+            log.steps.push(Step { rule, helpers, class, result, added, change });
         }
     }
 
     /// An equal result that does without a late operand only refines its e-class. As a member it would promise the
     /// e-class to earlier users, and if it could not be selected, no other member could keep that promise.
     fn relate(&mut self, class: Id, result: Id, is_equal: bool) -> Change {
-        self.earliest.catch_up(self.graph, self.available, self.cfg);
-        match is_equal && self.earliest.of(class) == self.earliest.of(result) {
-            true if self.graph.union(class, result) => Change::Merged,
-            false if self.graph.refine(class, result) => Change::Refined,
-            _ => Change::Nothing,
+        if !is_equal || self.graph.earliest(class) != self.graph.earliest(result) {
+            return if self.graph.refine(class, result) { Change::Refined } else { Change::Nothing };
         }
+        self.regions.join(self.graph.find(class), self.graph.find(result));
+        if self.graph.union(class, result) { Change::Merged } else { Change::Nothing }
     }
 }
 
@@ -212,7 +280,7 @@ fn folded(graph: &mut Graph, class: Id) -> Option<(Id, bool)> {
 /// An e-node with constants for all its operands, if they refine to constants. All users of a `freeze` have to see one
 /// value, so it is left as it is.
 fn with_refined_constants(graph: &Graph, node: &Node) -> Option<Node> {
-    if !matches!(node.kind, Kind::Op(op) if op != Op::Freeze && op != Op::Load) {
+    if !matches!(node.kind, Kind::Op(op) if op != Op::Freeze && matches!(op.effect(), Effect::Pure | Effect::Traps)) {
         return None;
     }
     let constant = |&arg| graph.views(arg).into_iter().find(|&view| graph.lane(view, 0).is_some());

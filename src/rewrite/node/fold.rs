@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use num_bigint::{BigInt, BigUint};
 use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
-use rustc_apfloat::{Float, FloatConvert, Round, Status};
+use rustc_apfloat::{Float, FloatConvert, Round as Rounding, Status};
 
 use super::Scalar;
 use crate::ir::{Flags, FloatKind, Op};
@@ -118,6 +118,10 @@ fn fold_int(op: Op, flags: Flags, result_bits: u32, bits: u32, args: &[u128]) ->
         Xor => (a ^ b, false),
         Shl | LShr | AShr if b >= bits.into() => (0, true),
         Shl => (a << b, either((a << b & all) >> b != a, signed(a << b, bits) >> b != sa)),
+        UShlSat | SShlSat if b >= bits.into() => (0, true),
+        UShlSat => (if (a << b & all) >> b == a { a << b } else { all }, false),
+        SShlSat if signed(a << b, bits) >> b == sa => (a << b, false),
+        SShlSat => (if sa < 0 { least } else { most } as u128, false),
         LShr => (a >> b, broken(Flags::EXACT, a & mask(b as u32) != 0)),
         AShr => ((sa >> b) as u128, broken(Flags::EXACT, a & mask(b as u32) != 0)),
         UDiv | URem | SDiv | SRem if b == 0 => return None,
@@ -193,6 +197,13 @@ fn fold_float<F: Float + FloatConvert<Quad>>(op: Op, flags: Flags, result: Scala
         FMul => (a * b).value,
         FDiv => (a / b).value,
         FRem => a.c_fmod(b).value,
+        Floor => a.round_to_integral(Rounding::TowardNegative).value,
+        Ceil => a.round_to_integral(Rounding::TowardPositive).value,
+        FTrunc => a.round_to_integral(Rounding::TowardZero).value,
+        Round => a.round_to_integral(Rounding::NearestTiesToAway).value,
+        RoundEven | Rint | NearbyInt => a.round_to_integral(Rounding::NearestTiesToEven).value,
+        Minimum => a.minimum(b),
+        Maximum => a.maximum(b),
         FFalse | FUno => return test(|_| false, op == FUno),
         FTrue | FOrd => return test(|_| true, op == FTrue),
         FOEq | FUEq => return test(Ordering::is_eq, op == FUEq),
@@ -202,7 +213,7 @@ fn fold_float<F: Float + FloatConvert<Quad>>(op: Op, flags: Flags, result: Scala
         FOGt | FUGt => return test(Ordering::is_gt, op == FUGt),
         FOGe | FUGe => return test(Ordering::is_ge, op == FUGe),
         FpToSi | FpToUi => {
-            let (width, round) = (result.bits() as usize, Round::TowardZero);
+            let (width, round) = (result.bits() as usize, Rounding::TowardZero);
             let converted = match op {
                 // The library cannot convert to a type that has no bit beside its sign.
                 FpToSi if width == 1 => return None,

@@ -4,6 +4,7 @@
 
 mod fold;
 mod forest;
+mod setting;
 mod simplify;
 
 use std::fmt;
@@ -11,11 +12,14 @@ use std::fmt;
 pub(crate) use egg::Id;
 pub(crate) use fold::{Folded, float_literal, fold, mask, signed};
 pub(crate) use forest::Forest;
-pub(crate) use simplify::{Lanes, constant_lanes, filled_lanes, fold_lanes, meets_denormal};
+pub(crate) use setting::{Position, Scope, Setting};
+#[cfg(test)]
+pub(crate) use simplify::fold_lanes;
+pub(crate) use simplify::{Lanes, constant_lanes, filled_lanes, fold_typed, lanes_of};
 use smallvec::SmallVec;
 
 use crate::ir::{ArgumentArea, Flags, FloatKind, Op, Type, Value};
-use crate::rewrite::analysis::Facts;
+use crate::rewrite::analysis::{Facts, Relation};
 
 /// The type of a scalar, or of each lane of a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -25,6 +29,10 @@ pub(crate) enum Scalar {
     Float(FloatKind),
     /// In this address space.
     Ptr(u8),
+    /// A struct or an array, by its place in the graph's [`Setting`].
+    Tuple(u8),
+    /// A state of memory.
+    Memory,
     /// Any other type, or none. No pattern's variable has it.
     Opaque,
 }
@@ -37,8 +45,13 @@ impl Scalar {
         match self {
             Self::Int(bits) => bits.into(),
             Self::Float(kind) => kind.bits(),
-            Self::Ptr(_) | Self::Opaque => 64,
+            Self::Ptr(_) | Self::Tuple(_) | Self::Memory | Self::Opaque => 64,
         }
+    }
+
+    /// Whether its values are bits, which a constant can give.
+    pub fn has_bits(self) -> bool {
+        matches!(self, Self::Int(_) | Self::Float(_) | Self::Ptr(_))
     }
 }
 
@@ -49,6 +62,8 @@ impl fmt::Display for Scalar {
             Self::Float(FloatKind::BFloat) => formatter.write_str("bfloat"),
             Self::Float(kind) => write!(formatter, "f{}", kind.bits()),
             Self::Ptr(_) => formatter.write_str("ptr"),
+            Self::Tuple(_) => formatter.write_str("tuple"),
+            Self::Memory => formatter.write_str("memory"),
             Self::Opaque => formatter.write_str("void"),
         }
     }
@@ -64,6 +79,7 @@ pub(crate) struct Ty {
 
 impl Ty {
     pub const OPAQUE: Self = Self::scalar(Scalar::Opaque);
+    pub const MEMORY: Self = Self::scalar(Scalar::Memory);
 
     pub const fn scalar(scalar: Scalar) -> Self {
         Self { scalar, lanes: 0 }
@@ -94,7 +110,7 @@ impl Ty {
             Scalar::Int(bits) => Type::Int(bits.into()),
             Scalar::Float(kind) => Type::Float(kind),
             Scalar::Ptr(space) => Type::Ptr(space.into()),
-            Scalar::Opaque => Type::Void,
+            Scalar::Tuple(_) | Scalar::Memory | Scalar::Opaque => Type::Void,
         };
         if self.lanes == 0 { scalar } else { Type::vector(scalar, self.lanes.into()) }
     }
@@ -134,11 +150,16 @@ pub(crate) enum Kind {
     /// These bits, in every lane. Two halves keep an e-node small.
     Constant([u64; 2]),
     Poison,
+    Undef,
     /// A constant vector whose lanes differ. Its operands are the lanes.
     Vector,
     /// The value that the anchor names, which comes from outside the graph: a parameter, a phi, a call's result.
     Leaf,
     Address(Address),
+    /// Its operand where more is known of it, as the [`Scope`] with this index says. It is e-SSA's pi node.
+    Known(u32),
+    /// What this instruction does, for which rules have no name. It neither reads nor writes memory.
+    Instruction(Value),
 }
 
 impl Kind {
@@ -147,9 +168,14 @@ impl Kind {
         match self {
             Self::Op(op) => 1 << (op as u32 % 61),
             Self::Constant(_) | Self::Vector => 1 << 61,
-            Self::Poison => 1 << 62,
-            Self::Leaf | Self::Address(_) => 1 << 63,
+            Self::Poison | Self::Undef => 1 << 62,
+            Self::Leaf | Self::Address(_) | Self::Known(_) | Self::Instruction(_) => 1 << 63,
         }
+    }
+
+    /// Whether an e-node of this kind is work, which goes once nothing uses it.
+    pub fn is_computed(self) -> bool {
+        matches!(self, Self::Op(_) | Self::Known(_) | Self::Instruction(_))
     }
 }
 
@@ -158,7 +184,8 @@ pub(crate) struct Node {
     pub kind: Kind,
     pub ty: Ty,
     pub flags: Flags,
-    /// The instruction that gives a leaf, a load or a `freeze` its identity, or that a division may not run before.
+    /// The instruction that gives a leaf, an access or a `freeze` its identity, or that a division may not run before.
+    /// A phi has the first phi of its basic block.
     /// On any other operation it is an instruction whose attributes or metadata may make more poison than the e-node.
     pub anchor: Option<Value>,
     pub args: SmallVec<[Id; 4]>,
@@ -198,6 +225,11 @@ impl Node {
         self
     }
 
+    /// Whether something from outside the graph may be known of it, which its operands' facts do not give again.
+    pub fn is_described(&self) -> bool {
+        matches!(self.kind, Kind::Leaf | Kind::Known(_) | Kind::Instruction(_) | Kind::Op(Op::Load | Op::Read))
+    }
+
     pub fn as_constant(&self) -> Option<u128> {
         match self.kind {
             Kind::Constant([low, high]) => Some(u128::from(high) << 64 | u128::from(low)),
@@ -219,10 +251,48 @@ pub(crate) trait Terms {
     /// Adds a well-typed e-node, and returns an e-class that equals it.
     fn add(&mut self, node: Node) -> Id;
 
-    /// Whether the function's arithmetic may take a denormal for zero. Rules are proved for IEEE's arithmetic, so then
-    /// none that has such an operation applies, and nothing is folded that reads or gives a denormal.
-    fn flushes_denormals(&self) -> bool {
-        false
+    /// The e-class of an e-node, if the graph has it.
+    fn lookup(&self, node: Node) -> Option<Id>;
+    fn setting(&self) -> &Setting;
+
+    /// The first position at which an e-class has all its operands.
+    ///
+    /// That is the same for all its members, since saturation merges no e-classes that differ in it. So whichever member
+    /// is extracted serves every user, and the input's own e-nodes always stay a solution.
+    fn earliest(&self, _class: Id) -> Position {
+        Position::default()
+    }
+
+    /// If an e-class is another where more is known of that, the other and the index of the scope.
+    fn known(&self, _class: Id) -> Option<(Id, u32)> {
+        None
+    }
+
+    /// The value that an e-class is, apart from what is known of it in one scope.
+    fn bare(&self, mut class: Id) -> Id {
+        // A value may have been replaced by, or merged with, one that has a scope itself.
+        while let Some((inner, _)) = self.known(class).filter(|known| self.find(known.0) != self.find(class)) {
+            class = inner;
+        }
+        self.find(class)
+    }
+
+    /// What is known of how two e-classes compare, wherever both are available.
+    fn relation(&self, a: Id, b: Id) -> Relation {
+        let one_way = |a: Id, b: Id| {
+            let relations =
+                self.known(a).map_or(&[][..], |(_, scope)| &self.setting().scopes[scope as usize].relations);
+            relations
+                .iter()
+                .find(|entry| self.bare(entry.0) == self.bare(b))
+                .map_or(Relation::default(), |entry| entry.1)
+        };
+        one_way(a, b).and(one_way(b, a).mirrored())
+    }
+
+    /// Whether the input had several uses of an e-class. It only steers the search.
+    fn is_shared(&self, class: Id) -> bool {
+        !self.has_one_use(class)
     }
 
     /// Whether an e-node is a longer spelling of its e-class, as `~~x` is of `x`. E-matching for rules passes over it.
@@ -236,7 +306,11 @@ pub(crate) trait Terms {
         let mut views: SmallVec<[Id; MAX_VIEWS]> = smallvec::smallvec![self.find(class)];
         let mut next = 0;
         while let Some(&view) = views.get(next) {
-            for &finer in self.refinements(view) {
+            let refinements = self.refinements(view);
+            // All users of a `freeze` have to see one value, so none of them takes a refinement for itself.
+            let picks = |node: &Node| node.kind == Kind::Op(Op::Freeze) && !self.facts(node.args[0]).is_defined();
+            let is_hidden = !refinements.is_empty() && self.nodes(view).iter().any(picks);
+            for &finer in if is_hidden { &[] } else { refinements } {
                 let finer = self.find(finer);
                 if views.len() < MAX_VIEWS && !views.contains(&finer) {
                     views.push(finer);

@@ -3,19 +3,19 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::fold::is_denormal;
-use super::{Folded, Id, Kind, Node, Scalar, Terms, Ty, fold};
+use super::{Folded, Id, Kind, Node, Scalar, Setting, Terms, Ty, fold};
 use crate::ir::{Effect, Flags, Op, Signature};
 
 /// The lanes of a constant, or one for all of them. `None` is poison.
 pub(crate) type Lanes = SmallVec<[Option<u128>; 2]>;
 
-fn lanes_of(graph: &impl Terms, class: Id) -> Option<Lanes> {
+pub(crate) fn lanes_of(graph: &impl Terms, class: Id) -> Option<Lanes> {
     let facts = graph.facts(class);
     if let Some(bits) = facts.constant() {
         return Some(smallvec![Some(bits)]);
     }
     graph.nodes(class).iter().find_map(|node| match node.kind {
-        Kind::Poison => Some(smallvec![None]),
+        Kind::Poison if node.ty.scalar.has_bits() => Some(smallvec![None]),
         Kind::Vector => {
             node.args.iter().map(|&lane| lanes_of(graph, lane).map(|lane| lane[0])).collect::<Option<Lanes>>()
         }
@@ -26,17 +26,44 @@ fn lanes_of(graph: &impl Terms, class: Id) -> Option<Lanes> {
 /// The constant that a node equals.
 pub(crate) fn constant_lanes(graph: &impl Terms, node: &Node) -> Option<Lanes> {
     let Kind::Op(op) = node.kind else { return None };
+    if op.effect() == Effect::Pinned {
+        return None;
+    }
     let args: SmallVec<[Option<Lanes>; 3]> = node.args.iter().map(|&arg| lanes_of(graph, arg)).collect();
-    if args.iter().all(Option::is_none) {
+    if args.iter().all(Option::is_none) && op != Op::Indices {
         return None;
     }
     let operand = graph.facts(node.args[usize::from(op == Op::Select)]).ty;
-    let lanes = fold_lanes(op, node.flags, node.ty, operand, &args)?;
-    (!graph.flushes_denormals() || !meets_denormal(op, (operand, &args), (node.ty, &lanes))).then_some(lanes)
+    fold_typed(graph.setting(), (op, node.flags), node.ty, operand, &args)
+}
+
+/// Like [`fold_lanes`], with what depends on the function or on the layout.
+pub(crate) fn fold_typed(
+    setting: &Setting,
+    (op, flags): (Op, Flags),
+    ty: Ty,
+    operand: Ty,
+    args: &[Option<Lanes>],
+) -> Option<Lanes> {
+    if op == Op::BitCast && operand.lanes != ty.lanes && !matches!(ty.scalar, Scalar::Ptr(_)) {
+        return Some(regroup(args[0].as_ref()?, operand, ty, setting.layout.big_endian));
+    }
+    let lanes = fold_lanes(op, flags, ty, operand, args)?;
+    (!setting.flushes_denormals || !meets_denormal(op, (operand, args), (ty, &lanes))).then_some(lanes)
+}
+
+/// A constant that is cast to another number of lanes.
+fn regroup(lanes: &Lanes, from: Ty, to: Ty, is_big_endian: bool) -> Lanes {
+    let place = |lane: u32, ty: Ty| if is_big_endian { u32::from(ty.lanes.max(1)) - 1 - lane } else { lane };
+    let bit = |at: u32| {
+        lanes[place(at / from.bits(), from) as usize % lanes.len()].map(|bits| bits >> (at % from.bits()) & 1)
+    };
+    let lane = |lane: u32| (0..to.bits()).map(|at| bit(place(lane, to) * to.bits() + at).map(|bit| bit << at)).sum();
+    (0..to.lanes.max(1).into()).map(lane).collect()
 }
 
 /// Whether a fold would come out otherwise where denormals are flushed.
-pub(crate) fn meets_denormal(op: Op, (operand, args): (Ty, &[Option<Lanes>]), (ty, result): (Ty, &Lanes)) -> bool {
+fn meets_denormal(op: Op, (operand, args): (Ty, &[Option<Lanes>]), (ty, result): (Ty, &Lanes)) -> bool {
     let has_one = |ty: Ty, lanes: &Lanes| lanes.iter().flatten().any(|&bits| is_denormal(bits, ty.scalar));
     op.heeds_denormal_mode() && (has_one(ty, result) || args.iter().flatten().any(|lanes| has_one(operand, lanes)))
 }
@@ -47,8 +74,24 @@ pub(crate) fn fold_lanes(op: Op, flags: Flags, ty: Ty, operand: Ty, args: &[Opti
     if matches!(op, Op::ExtractElement | Op::InsertElement | Op::ShuffleVector) {
         return move_lanes(op, ty, operand.lanes.into(), args);
     }
+    if let Some(step) = op.reduces_with() {
+        let lanes = args[0].as_ref()?;
+        let mut lanes = (0..operand.lanes.into()).map(|lane: usize| Some(smallvec![lanes[lane % lanes.len()]]));
+        let first = lanes.next()??;
+        return lanes.try_fold(first, |sum, lane| fold_lanes(step, flags, ty, ty, &[Some(sum), lane]));
+    }
+    match op {
+        Op::Indices => return Some((0..ty.lanes.into()).map(Some).collect()),
+        Op::Picked => {
+            let (mask, wanted) = (args[1].as_ref()?, args[2].as_ref()?);
+            let picks = |lane, at: usize| mask[at % mask.len()] == Some(lane) && wanted[at % wanted.len()] == Some(1);
+            let is_picked = |lane| (0..mask.len().max(wanted.len())).any(|at| picks(lane, at));
+            return Some((0..ty.lanes.into()).map(|lane| Some(is_picked(lane).into())).collect());
+        }
+        _ => {}
+    }
     let keeps_lanes = op == Op::Freeze || op == Op::BitCast && operand.lanes == ty.lanes;
-    if matches!(op.signature(), Signature::Free(_)) && !keeps_lanes || ty.scalar == Scalar::Opaque {
+    if matches!(op.signature(), Signature::Free(_)) && !keeps_lanes || !ty.scalar.has_bits() {
         return None;
     }
     let spreads_poison = op.effect() == Effect::Pure && !matches!(op, Op::Select | Op::Freeze);

@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use smallvec::smallvec;
 
 use super::*;
-use crate::ir::{Effect, FloatKind, Value};
+use crate::ir::{Effect, Flags, FloatKind, Value};
 use crate::rewrite::analysis::Facts;
-use crate::rewrite::node::{Forest, Lanes, Node, Scalar, Ty, float_literal, fold_lanes, mask};
+use crate::rewrite::node::{Forest, Lanes, Node, Scalar, Ty, float_literal, fold_lanes, lanes_of, mask};
 
 /// Expressions whose leaves take either of two values at each use, as partly `undef` ones do.
 #[derive(Default)]
@@ -26,7 +26,7 @@ enum Stop {
 
 impl World {
     fn values(&self, class: Id) -> [Lanes; 2] {
-        let lanes: Lanes = smallvec![self.forest.nodes(class)[0].as_constant()];
+        let lanes = lanes_of(&self.forest, class).unwrap_or(smallvec![None]);
         self.leaves.get(&class).cloned().unwrap_or([lanes.clone(), lanes])
     }
 
@@ -159,15 +159,26 @@ impl Trial<'_> {
                 return self.vars[var];
             }
             &TermKind::Op(op, flags, ref args) => {
+                if op == Op::ShuffleVector
+                    && let TermKind::Var(mask) = args[2].kind
+                    && self.vars[mask].is_none()
+                {
+                    let ty = self.ty(args[2].ty);
+                    let constant = Node::constant(ty, self.number(ty));
+                    self.vars[mask] = Some(self.world.forest.add(constant));
+                }
                 let args = args.iter().map(|arg| self.build(arg)).collect::<Option<Vec<_>>>()?;
                 is_well_typed(op, self.world.forest.facts(args[0]).ty, ty).then_some(())?;
-                Node { anchor: (op.effect() == Effect::Traps).then(Value::default), ..Node::op(op, flags, ty, args) }
+                Node {
+                    anchor: (op.effect() == Effect::Traps).then(Value::default),
+                    ..Node::op(op, flags - Flags::SAME, ty, args)
+                }
             }
             TermKind::Poison => Node::new(Kind::Poison, ty),
             _ => Node::constant(ty, term.number(ty.scalar)?),
         };
         let forest = &mut self.world.forest;
-        Some(forest.lookup(&node).unwrap_or_else(|| forest.add(node)))
+        Some(forest.lookup(node.clone()).unwrap_or_else(|| forest.add(node)))
     }
 }
 
@@ -180,7 +191,7 @@ fn try_once(rule: &Rule, random: &mut TestRng) -> Result<usize, String> {
     let (mut world, mut matches, mut applied) = (trial.world, Vec::new(), 0);
     pattern.search_class(&world.forest, root, &mut 1000, &mut |found| matches.push(found.clone()));
     for found in matches {
-        let Some(result) = pattern.instantiate(&rule.result, &mut world.forest, &found) else { continue };
+        let Some(result) = pattern.instantiate(&rule.result, &mut world.forest, &found, &[]) else { continue };
         applied += 1;
         let fault = match world.refines(root, result) {
             false => "its result does not refine its pattern",
@@ -215,6 +226,18 @@ fn check(rule: &Rule) -> Result<(), String> {
     Ok(())
 }
 
+/// Folding knows no pointers, tuples or memory, and makes no choices. A question about a condition is never answered
+/// for leaves, and only an engine folds a mask that a result computes. `opt --verify` holds the engines to the
+/// other rules.
+fn is_evaluated(rule: &Rule) -> bool {
+    let is_beyond = |term: &Term| match term.kind {
+        TermKind::Op(op, ..) => op.is_for_opt() || matches!(op, Op::PtrToInt | Op::IntToPtr),
+        ref kind => matches!(kind, TermKind::Undef | TermKind::Query(..)),
+    };
+    let computes_mask = |term: &Term| term.op() == Some(Op::ShuffleVector) && term.args()[2].op().is_some();
+    !rule.terms().any(is_beyond) && !rule.result.has(|op| op == Op::Freeze) && !rule.result.walk().any(computes_mask)
+}
+
 #[test]
 fn the_standard_rules_hold_at_small_widths() {
     let mut rules = RuleSet::default();
@@ -224,6 +247,7 @@ fn the_standard_rules_hold_at_small_widths() {
         .values()
         .as_slice()
         .par_iter()
+        .filter(|rule| is_evaluated(rule))
         .filter_map(|rule| Some(format!("{}: {}", rule.name, check(rule).err()?)))
         .collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));

@@ -5,15 +5,17 @@ use smallvec::SmallVec;
 
 use super::matcher::Match;
 use super::pattern::{Fact, Pattern, ScalarVar, Term, TermKind, TypeVars};
-use crate::ir::{Effect, Op, Signature, Value};
+use crate::ir::{Effect, Flags, Op, Signature, Value};
 use crate::rewrite::analysis::Facts;
-use crate::rewrite::node::{Folded, Id, Kind, Node, Scalar, Terms, Ty, float_literal, fold, mask, signed};
+use crate::rewrite::node::{
+    Folded, Id, Kind, Lanes, Node, Scalar, Terms, Ty, float_literal, fold, lanes_of, mask, signed,
+};
 
 impl Term {
     /// The bits of a number that is written out, in a type that holds it.
     pub fn number(&self, scalar: Scalar) -> Option<u128> {
         match (&self.kind, scalar) {
-            (&TermKind::Int(value), _) => fitted(value, scalar),
+            (&TermKind::Int(value), _) if scalar.has_bits() => fitted(value, scalar),
             (&TermKind::Float(value), Scalar::Float(kind)) => float_literal(value, kind),
             _ => None,
         }
@@ -40,7 +42,7 @@ impl Pattern {
     }
 
     /// How many lanes have to be computed apart: one, unless a matched constant's lanes differ.
-    fn distinct_lanes(&self, graph: &impl Terms, found: &Match) -> usize {
+    pub(super) fn distinct_lanes(&self, graph: &impl Terms, found: &Match) -> usize {
         let constants = (0..self.vars.len()).filter(|&var| self.vars[var].is_constant);
         let mut facts = constants.map(|var| graph.facts(self.class_of(var, found)));
         facts.find(|facts| facts.constant().is_none()).map_or(1, |facts| facts.ty.lanes.into())
@@ -60,8 +62,12 @@ impl Pattern {
         let evaluate = |term| self.evaluate(term, graph, found, lane);
         match &term.kind {
             &TermKind::Var(var) => graph.lane(self.class_of(var, found), lane),
-            TermKind::Int(_) | TermKind::Float(_) | TermKind::Poison => term.number(scalar),
-            &TermKind::Width(of) => fitted(self.scalar_of(of, graph, found).bits().into(), scalar),
+            TermKind::Int(_) | TermKind::Float(_) | TermKind::Poison | TermKind::Undef => term.number(scalar),
+            &TermKind::Width(of) => {
+                let of = Some(self.scalar_of(of, graph, found)).filter(|of| of.has_bits())?;
+                fitted(graph.setting().width(of).into(), scalar)
+            }
+            TermKind::Query(query, args) => self.ask(*query, args, graph, found).map(u128::from),
             &TermKind::Lanes(shape) => {
                 fitted(self.type_of(TypeVars { shape, ..term.ty }, graph, found).lanes.into(), scalar)
             }
@@ -75,7 +81,13 @@ impl Pattern {
             TermKind::Op(Op::Select, _, args) => evaluate(&args[if evaluate(&args[0])? == 1 { 1 } else { 2 }]),
             TermKind::Op(op, flags, args) => {
                 let values = args.iter().map(evaluate).collect::<Option<SmallVec<[u128; 3]>>>()?;
-                match fold(*op, *flags, scalar, self.scalar_of(args.last()?.ty.scalar, graph, found), &values) {
+                match fold(
+                    *op,
+                    found.flags(*op, *flags),
+                    scalar,
+                    self.scalar_of(args.last()?.ty.scalar, graph, found),
+                    &values,
+                ) {
                     Folded::Bits(bits) => Some(bits),
                     Folded::Poison | Folded::Unknown => None,
                 }
@@ -93,34 +105,112 @@ impl Pattern {
         divisions.next().filter(|&first| has_root || divisions.all(|other| other == first))
     }
 
-    /// Adds `term` to the graph. Nothing comes of it if a constant has no value, if these types make it ill typed, or if
-    /// it has a division that could trap and the match has none whose place that could take.
-    pub fn instantiate(&self, term: &Term, graph: &mut impl Terms, found: &Match) -> Option<Id> {
+    /// The lanes of a constant term, or one for all of them.
+    pub(super) fn lanes(&self, term: &Term, graph: &impl Terms, found: &Match) -> Option<Lanes> {
+        let count = self.distinct_lanes(graph, found);
+        let lanes = (0..count).map(|lane| self.evaluate(term, graph, found, lane).map(Some)).collect::<Option<_>>()?;
+        (count == 1 || count == usize::from(self.type_of(term.ty, graph, found).lanes)).then_some(lanes)
+    }
+
+    /// Adds `term` to the graph. `demanded` has what each `demand` in it came to, and one that is not there is its
+    /// operand. Nothing comes of it if a constant has no value, if these types make it ill typed, or if it has a division
+    /// that could trap or an access, and the match has none whose place that could take.
+    pub(super) fn instantiate(
+        &self,
+        term: &Term,
+        graph: &mut impl Terms,
+        found: &Match,
+        demanded: &[(&Term, Id)],
+    ) -> Option<Id> {
         let ty = self.type_of(term.ty, graph, found);
         match term.kind {
-            _ if term.is_constant => {
-                let count = self.distinct_lanes(graph, found);
-                let lanes = (0..count).map(|lane| self.evaluate(term, graph, found, lane).map(Some));
-                let lanes = lanes.collect::<Option<SmallVec<[_; 1]>>>()?;
-                (count == 1 || count == usize::from(ty.lanes)).then(|| graph.add_lanes(ty, &lanes))
-            }
+            _ if term.is_constant => self.lanes(term, graph, found).map(|lanes| graph.add_lanes(ty, &lanes)),
             TermKind::Var(var) => Some(self.class_of(var, found)),
+            TermKind::Op(op, _, ref args) if op.is_context() => {
+                let simpler = demanded.iter().find(|entry| std::ptr::eq(entry.0, term));
+                simpler.map(|entry| entry.1).or_else(|| self.instantiate(&args[0], graph, found, demanded))
+            }
+            TermKind::Op(Op::Phi, _, ref args) => {
+                let edges = found.edges?;
+                let others = [found].into_iter().chain(&found.further);
+                let others = others.map(|found| self.instantiate(&args[1], graph, found, demanded));
+                let mut inputs = others.collect::<Option<SmallVec<[Id; 4]>>>()?;
+                inputs.insert(edges.first.into(), self.instantiate(&args[0], graph, found, demanded)?);
+                Some(graph.add(Node::op(Op::Phi, Flags::empty(), ty, inputs).anchored(edges.anchor)))
+            }
             TermKind::Op(op, flags, ref args) => {
-                let args = args.iter().map(|arg| self.instantiate(arg, graph, found));
+                let args = args.iter().map(|arg| self.instantiate(arg, graph, found, demanded));
                 let args = args.collect::<Option<SmallVec<[Id; 4]>>>()?;
                 let from = graph.facts(args[0]).ty;
-                if from == ty && (op == Op::BitCast || matches!(op.signature(), Signature::Convert(..))) {
+                if from == ty && is_conversion(op) {
                     return Some(args[0]);
                 }
-                let mut node = Node::op(op, flags, ty, args);
+                let mut node = Node::op(op, found.flags(op, flags), ty, args);
+                (is_well_typed(op, from, ty) && can_be_spelled(op, &node, graph)).then_some(())?;
                 if op.effect() == Effect::Traps && may_trap(op, graph.facts(node.args[0]), graph.facts(node.args[1])) {
                     node.anchor = Some(self.last_division(found)?);
                 }
-                is_well_typed(op, from, ty).then(|| graph.add(node))
+                if op.takes_state() {
+                    // A store that memory is known to have seen is not made again.
+                    if let Some(state) = graph.lookup(node.clone()) {
+                        return Some(state);
+                    }
+                    (node.anchor, node.flags) = (Some(place_of_access(op, &node, graph, found)?), Flags::MADE);
+                }
+                Some(graph.add(node))
             }
             _ => Some(graph.add(Node::new(Kind::Poison, ty))),
         }
     }
+}
+
+impl Match {
+    /// The flags of an operation that a rule writes with these.
+    pub(super) fn flags(&self, op: Op, written: Flags) -> Flags {
+        if written.contains(Flags::SAME) { (written | self.same) & op.allowed_flags() } else { written }
+    }
+}
+
+/// A store takes the place of the one at the root. A load takes that of the loads that matched, if they have one.
+fn place_of_access(op: Op, node: &Node, graph: &impl Terms, found: &Match) -> Option<Value> {
+    if op != Op::Read {
+        return found.anchors.first().filter(|root| root.0.writes_state()).map(|root| root.1);
+    }
+    let (setting, first) = (graph.setting(), found.loads().next()?);
+    let place = setting.available(first);
+    let is_ready = node.args.iter().all(|&arg| setting.reaches(graph.earliest(arg), place));
+    (is_ready && found.loads().all(|load| setting.available(load) == place)).then_some(first)
+}
+
+/// Whether the operands that LLVM wants as constants are such, and suit the types.
+fn can_be_spelled(op: Op, node: &Node, graph: &impl Terms) -> bool {
+    let (setting, facts) = (graph.setting(), |index: usize| graph.facts(node.args[index]));
+    let last = facts(node.args.len() - 1);
+    match op {
+        Op::ShuffleVector => lanes_of(graph, node.args[2])
+            .is_some_and(|mask| mask.iter().flatten().all(|&lane| lane < 2 * u128::from(facts(0).ty.lanes))),
+        Op::Gep | Op::PtrMask => {
+            let Scalar::Ptr(space) = node.ty.scalar else { return false };
+            [setting.width(node.ty.scalar), setting.layout.index_bits(space.into())] == [last.ty.bits(); 2]
+                && (op == Op::PtrMask || last.constant().is_some_and(|stride| stride < last.sign()))
+        }
+        Op::ExtractValue | Op::InsertValue => {
+            let field = if op == Op::InsertValue { facts(1).ty } else { node.ty };
+            last.constant().is_some_and(|index| setting.has_field(facts(0).ty, index, field))
+        }
+        Op::IsFpClass => last.constant().is_some_and(|classes| classes < 1 << 10),
+        Op::Read | Op::Write => {
+            let accessed = if op == Op::Write { facts(2).ty } else { node.ty };
+            accessed.scalar.has_bits()
+                && last.constant().is_some_and(|align| align.is_power_of_two() && align <= 1 << 32)
+        }
+        _ => true,
+    }
+}
+
+/// Between equal types, a result leaves such an operation out.
+pub(crate) fn is_conversion(op: Op) -> bool {
+    op == Op::BitCast || matches!(op.signature(), Signature::Convert(..))
 }
 
 /// Whether a division has undefined behaviour for some operands with these facts.
@@ -136,7 +226,9 @@ pub(crate) fn is_well_typed(op: Op, from: Ty, to: Ty) -> bool {
     match op {
         Op::Trunc | Op::FpTrunc => from.bits() > to.bits(),
         Op::ZExt | Op::SExt | Op::FpExt => from.bits() < to.bits(),
-        Op::BitCast => size(from) == size(to) && ![from, to].iter().any(|ty| matches!(ty.scalar, Scalar::Ptr(_))),
+        Op::BitCast => {
+            size(from) == size(to) && [from, to].iter().all(|ty| matches!(ty.scalar, Scalar::Int(_) | Scalar::Float(_)))
+        }
         Op::Select => from.lanes == 0 || from.lanes == to.lanes,
         Op::BSwap => to.bits().is_multiple_of(16),
         Op::SCmp | Op::UCmp => to.bits() > 1,
@@ -157,5 +249,8 @@ fn known(fact: Fact, graph: &impl Terms, class: Id) -> u128 {
         Fact::NeverPoison => facts.never_poison.into(),
         Fact::NeverUndef => facts.never_undef.into(),
         Fact::OneUse => graph.has_one_use(class).into(),
+        Fact::NullIsInvalid => (facts.ty.scalar == Scalar::Ptr(0) && !graph.setting().null_is_valid).into(),
+        Fact::BigEndian => graph.setting().layout.big_endian.into(),
+        Fact::Fields => graph.setting().fields(facts.ty).min(u32::MAX.into()).into(),
     }
 }

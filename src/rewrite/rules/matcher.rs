@@ -1,10 +1,13 @@
 //! E-matching finds where a pattern matches: a short backtracking program for each pattern, run over any [`Terms`].
 
+use std::hash::{Hash, Hasher};
+
 use smallvec::SmallVec;
 
-use super::pattern::{Pattern, ScalarVar, Shape, Term, TermKind, Var};
+use super::pattern::{Pattern, ScalarVar, Shape, Term, TermKind, Var, Zone};
+use super::resolve::KEPT_FLAGS;
 use crate::ir::{Flags, Op, Signature, Value};
-use crate::rewrite::node::{Id, Kind, Node, Scalar, Terms};
+use crate::rewrite::node::{Id, Kind, Node, Terms};
 
 /// Each term of a pattern has a register, which holds the e-class that it matches.
 pub(super) const MAX_REGISTERS: usize = 24;
@@ -21,7 +24,8 @@ enum Step {
     },
     /// The e-class is a constant, and if a number is given, that one.
     Constant(usize, Option<Box<Term>>),
-    Poison(usize),
+    /// It is `poison`, or it is `undef`.
+    Unset(usize, Kind),
     SameClass(usize, usize),
     Scalar(usize, ScalarVar),
     SameScalar(usize, usize),
@@ -50,10 +54,12 @@ impl Program {
             operand_kinds: [u64::MAX; 2],
             steps: Vec::new(),
         };
-        for (kinds, arg) in program.operand_kinds.iter_mut().zip(root.args()) {
+        // A phi's edges come in any order.
+        let operands = if root.op() == Some(Op::Phi) { &[] } else { root.args() };
+        for (kinds, arg) in program.operand_kinds.iter_mut().zip(operands) {
             *kinds = match arg.kind {
                 TermKind::Op(op, ..) => Kind::Op(op).bit(),
-                TermKind::Poison => Kind::Poison.bit(),
+                TermKind::Poison | TermKind::Undef => Kind::Poison.bit(),
                 _ if arg.is_constant => Kind::Vector.bit(),
                 _ => u64::MAX,
             };
@@ -87,7 +93,8 @@ impl Program {
                         first => program.steps.push(Step::SameClass(first, register)),
                     }
                 }
-                TermKind::Poison => program.steps.push(Step::Poison(register)),
+                TermKind::Poison => program.steps.push(Step::Unset(register, Kind::Poison)),
+                TermKind::Undef => program.steps.push(Step::Unset(register, Kind::Undef)),
                 _ => program.steps.push(Step::Constant(register, Some(Box::new(term.clone())))),
             }
             register += 1;
@@ -117,9 +124,31 @@ pub(crate) struct Match {
     pub is_exact: bool,
     /// The matched e-nodes that have an anchor, the root first.
     pub anchors: SmallVec<[(Op, Value); 2]>,
+    /// The flags that all the operations have whose pattern says `same`.
+    pub(super) same: Flags,
+    /// If the pattern has phis, the two edges that this match is for, and a match for each further edge.
+    pub(super) edges: Option<Edges>,
+    pub(super) further: Vec<Match>,
 }
 
+/// Two of the edges into a basic block, which is known by its phis' anchor.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Edges {
+    pub anchor: Value,
+    pub count: u8,
+    pub first: u8,
+    pub other: u8,
+}
+
+/// How many of a phi's edges are tried as the one for the pattern's first operand.
+const MOST_FIRST_EDGES: u8 = 8;
+
 impl Match {
+    /// The anchors of the loads that it matched.
+    pub fn loads(&self) -> impl Iterator<Item = Value> + Clone {
+        self.anchors.iter().filter(|anchor| anchor.0 == Op::Read).map(|anchor| anchor.1)
+    }
+
     pub fn root(&self) -> Id {
         self.registers[0]
     }
@@ -167,6 +196,17 @@ impl Pattern {
         found.registers[self.program.vars[var]]
     }
 
+    /// A hash of all that a rule's result for a match depends on. Two that collide only cost the second its rewrite.
+    pub fn fingerprint(&self, rule: super::RuleId, graph: &impl Terms, found: &Match) -> u64 {
+        let mut hasher = rustc_hash::FxHasher::default();
+        (rule, found.is_exact, found.same, &found.anchors, found.edges.map(|edges| edges.first)).hash(&mut hasher);
+        for register in self.program.vars.iter().copied().chain([0]) {
+            let (class, facts) = (graph.find(found.registers[register]), graph.facts(found.registers[register]));
+            (class, (facts.zeros | facts.ones).count_ones()).hash(&mut hasher);
+        }
+        hasher.finish()
+    }
+
     /// The terms of the pattern, each after its parent, with what they matched.
     pub fn bindings<'a>(&'a self, graph: &'a impl Terms, found: &Match) -> Vec<Binding<'a>> {
         let mut terms = vec![(&self.root, None)];
@@ -177,16 +217,20 @@ impl Pattern {
             let leads = |from: Id, to: Id| graph.views(from).contains(&graph.find(to));
             let takes = |node: &Node, swap: usize| {
                 let mut operands = found.registers[operands.clone()].iter().enumerate();
-                operands.all(|(index, &to)| leads(node.args[if index < 2 { index ^ swap } else { index }], to))
+                let place = |index: usize| match found.edges.filter(|_| node.kind == Kind::Op(Op::Phi)) {
+                    Some(edges) => [edges.first, edges.other][index].into(),
+                    None => index ^ if index < 2 { swap } else { 0 },
+                };
+                operands.all(|(index, &to)| node.args.get(place(index)).is_some_and(|&from| leads(from, to)))
             };
             let fits = |node: &&Node| match term.kind {
                 TermKind::Op(op, flags, _) => {
                     node.kind == Kind::Op(op)
-                        && node.flags.contains(flags)
+                        && node.flags.contains(flags - Flags::SAME)
                         && (takes(node, 0) || op.commutes() && takes(node, 1))
                 }
                 TermKind::Var(_) if !term.is_constant => false,
-                _ => matches!(node.kind, Kind::Constant(_) | Kind::Vector | Kind::Poison),
+                _ => matches!(node.kind, Kind::Constant(_) | Kind::Vector | Kind::Poison | Kind::Undef),
             };
             let node = graph.views(class).into_iter().flat_map(|view| graph.nodes(view)).find(fits);
             bindings.push(Binding { term, parent, class, node });
@@ -197,21 +241,14 @@ impl Pattern {
     /// Reports each match whose root is the site's e-node and whose guards hold. `fuel` pays for the e-nodes that are
     /// tried.
     pub fn search_node(&self, graph: &impl Terms, site: &Site<'_>, fuel: &mut u64, found: &mut dyn FnMut(&Match)) {
-        let TermKind::Op(op, flags, _) = self.root.kind else { return };
         if site.may_match(self.program.operand_kinds) {
-            let mut search = Search::new(self, graph, site.class, fuel, found);
-            search.skips_non_minimal = site.skips_non_minimal;
-            search.enter(site.node, op, flags, 1, 0);
+            Search::new(self, graph, site.class, Some(site), fuel, found).start();
         }
     }
 
     /// Reports each match in an e-class, and in the e-classes that refine it.
     pub fn search_class(&self, graph: &impl Terms, class: Id, fuel: &mut u64, found: &mut dyn FnMut(&Match)) {
-        let mut search = Search::new(self, graph, class, fuel, found);
-        match self.root.kind {
-            TermKind::Op(op, flags, _) => search.descend(0, (op, flags), false, 1, 0),
-            _ => search.run(0),
-        }
+        Search::new(self, graph, class, None, fuel, found).start();
     }
 }
 
@@ -219,15 +256,36 @@ struct Search<'a, G> {
     pattern: &'a Pattern,
     graph: &'a G,
     state: Match,
-    skips_non_minimal: bool,
+    site: Option<&'a Site<'a>>,
+    /// The search is for a further edge of a match that is under way.
+    is_further: bool,
+    reported: usize,
     fuel: &'a mut u64,
     found: &'a mut dyn FnMut(&Match),
 }
 
 impl<'a, G: Terms> Search<'a, G> {
-    fn new(pattern: &'a Pattern, graph: &'a G, class: Id, fuel: &'a mut u64, found: &'a mut dyn FnMut(&Match)) -> Self {
-        let state = Match { registers: [class; MAX_REGISTERS], is_exact: true, anchors: SmallVec::new() };
-        Self { pattern, graph, state, skips_non_minimal: false, fuel, found }
+    fn new(
+        pattern: &'a Pattern,
+        graph: &'a G,
+        class: Id,
+        site: Option<&'a Site<'a>>,
+        fuel: &'a mut u64,
+        found: &'a mut dyn FnMut(&Match),
+    ) -> Self {
+        let (anchors, edges, further) = Default::default();
+        let state =
+            Match { registers: [class; MAX_REGISTERS], is_exact: true, anchors, same: KEPT_FLAGS, edges, further };
+        Self { pattern, graph, state, site, is_further: false, reported: 0, fuel, found }
+    }
+
+    fn start(&mut self) {
+        match (&self.pattern.root.kind, self.site) {
+            (&TermKind::Op(op, flags, _), Some(site)) => self.enter(site.node, op, flags, 1, 0),
+            (&TermKind::Op(op, flags, _), None) => self.descend(0, (op, flags), false, 1, 0),
+            (_, Some(_)) => {}
+            (_, None) => self.run(0),
+        }
     }
 
     fn run(&mut self, start: usize) {
@@ -243,12 +301,20 @@ impl<'a, G: Terms> Search<'a, G> {
                     return self
                         .choose_view(register, index + 1, |view| is_constant(pattern, graph, view, number.as_deref()));
                 }
-                Step::Poison(register) => {
-                    let is_poison = |view| graph.nodes(view).iter().any(|node| node.kind == Kind::Poison);
-                    return self.choose_view(register, index + 1, is_poison);
+                Step::Unset(register, kind) => {
+                    let is_unset = |view| graph.nodes(view).iter().any(|node| node.kind == kind);
+                    return self.choose_view(register, index + 1, is_unset);
                 }
                 Step::SameClass(a, b) => {
-                    registers[a] == registers[b] || graph.find(registers[a]) == graph.find(registers[b])
+                    if registers[a] != registers[b] && graph.find(registers[a]) != graph.find(registers[b]) {
+                        // What is known of a value at one of its uses need not be so at another.
+                        let bare = graph.bare(registers[a]);
+                        if bare == graph.bare(registers[b]) {
+                            self.run_with(a, bare, index + 1);
+                        }
+                        return;
+                    }
+                    true
                 }
                 Step::Scalar(register, scalar) => scalar.admits(ty(register).scalar),
                 Step::SameScalar(a, b) => ty(a).scalar == ty(b).scalar,
@@ -259,9 +325,58 @@ impl<'a, G: Terms> Search<'a, G> {
                 return;
             }
         }
-        if pattern.guards_hold(graph, &self.state) {
-            (self.found)(&self.state);
+        match self.state.edges {
+            None if pattern.guards_hold(graph, &self.state) => (self.found)(&self.state),
+            None => {}
+            Some(edges) => {
+                if let Some(found) = self.on_every_edge(edges) {
+                    self.reported += 1;
+                    (self.found)(&found);
+                }
+            }
         }
+    }
+
+    /// Completes a match that has taken two edges of its phis.
+    fn on_every_edge(&mut self, edges: Edges) -> Option<Match> {
+        let (graph, pattern, mut found) = (self.graph, self.pattern, self.state.clone());
+        let start = graph.setting().available(edges.anchor);
+        let vars = || pattern.vars.iter().zip(pattern.program.vars.iter().copied());
+        for (_, register) in vars().filter(|(var, _)| var.zone == Zone::Several) {
+            found.registers[register] = graph.bare(found.registers[register]);
+            let earliest = graph.earliest(found.registers[register]);
+            (earliest.block != start.block && graph.setting().reaches(earliest, start)).then_some(())?;
+        }
+        pattern.guards_hold(graph, &found).then_some(())?;
+        for other in (edges.other + 1..edges.count).filter(|&other| other != edges.first && !self.is_further) {
+            let mut agreed = None;
+            let mut agree = |next: &Match| {
+                let is_alike = |(var, register): (&Var, usize)| {
+                    let [own, theirs] = [&found, next].map(|found| graph.find(found.registers[register]));
+                    own == theirs || var.zone == Zone::OtherEdges
+                };
+                let mut typed = pattern.program.scalars.iter().chain(&pattern.program.shapes).flatten();
+                let ty = |found: &Match, register: usize| graph.facts(found.registers[register]).ty;
+                if agreed.is_none() && vars().all(is_alike) && typed.all(|&at| ty(&found, at) == ty(next, at)) {
+                    agreed = Some(next.clone());
+                }
+            };
+            let mut search = Search::new(pattern, graph, found.root(), self.site, self.fuel, &mut agree);
+            (search.is_further, search.state.edges) = (true, Some(Edges { other, ..edges }));
+            search.start();
+            found.further.push(agreed?);
+        }
+        let same = found.further.iter().fold(found.same, |same, further| same & further.same);
+        found.further.iter_mut().for_each(|further| further.same = same);
+        Some(Match { same, ..found })
+    }
+
+    /// Goes on with an e-class in the register that refines the one there.
+    fn run_with(&mut self, register: usize, finer: Id, next: usize) {
+        let class = std::mem::replace(&mut self.state.registers[register], finer);
+        let was_exact = std::mem::replace(&mut self.state.is_exact, false);
+        self.run(next);
+        (self.state.registers[register], self.state.is_exact) = (class, was_exact);
     }
 
     /// Goes on with the first view of the register's e-class that is `wanted`.
@@ -271,18 +386,16 @@ impl<'a, G: Terms> Search<'a, G> {
             return self.run(next);
         }
         if let Some(view) = self.graph.views(class).into_iter().skip(1).find(|&view| wanted(view)) {
-            let was_exact = std::mem::replace(&mut self.state.is_exact, false);
-            self.state.registers[register] = view;
-            self.run(next);
-            (self.state.registers[register], self.state.is_exact) = (class, was_exact);
+            self.run_with(register, view, next);
         }
     }
 
     fn descend(&mut self, register: usize, (op, flags): (Op, Flags), is_not: bool, first: usize, next: usize) {
         let (graph, was_exact) = (self.graph, self.state.is_exact);
+        let skips_non_minimal = self.site.is_some_and(|site| site.skips_non_minimal);
         for view in graph.views(self.state.registers[register]) {
             for node in graph.nodes(view) {
-                if node.kind == Kind::Op(op) && !(self.skips_non_minimal && graph.is_non_minimal(view, node, is_not)) {
+                if node.kind == Kind::Op(op) && !(skips_non_minimal && graph.is_non_minimal(view, node, is_not)) {
                     self.enter(node, op, flags, first, next);
                 }
             }
@@ -292,21 +405,46 @@ impl<'a, G: Terms> Search<'a, G> {
     }
 
     fn enter(&mut self, node: &Node, op: Op, flags: Flags, first: usize, next: usize) {
-        if node.kind != Kind::Op(op) || !node.flags.contains(flags) || *self.fuel == 0 {
+        if node.kind != Kind::Op(op) || !node.flags.contains(flags - Flags::SAME) || *self.fuel == 0 {
             return;
         }
         *self.fuel -= 1;
-        let (was_exact, anchors) = (self.state.is_exact, self.state.anchors.len());
+        let (was_exact, anchors, same) = (self.state.is_exact, self.state.anchors.len(), self.state.same);
         self.state.is_exact &= node.flags == flags;
+        self.state.same &= if flags.contains(Flags::SAME) { node.flags } else { same };
         self.state.anchors.extend(node.anchor.map(|anchor| (op, anchor)));
-        self.state.registers[first..first + node.args.len()].copy_from_slice(&node.args);
-        self.run(next);
-        if op.commutes() && node.args[0] != node.args[1] {
-            self.state.registers.swap(first, first + 1);
+        if op == Op::Phi {
+            self.enter_phi(node, first, next);
+        } else {
+            self.state.registers[first..first + node.args.len()].copy_from_slice(&node.args);
             self.run(next);
+            if op.commutes() && node.args[0] != node.args[1] {
+                self.state.registers.swap(first, first + 1);
+                self.run(next);
+            }
         }
         self.state.anchors.truncate(anchors);
-        self.state.is_exact = was_exact;
+        (self.state.is_exact, self.state.same) = (was_exact, same);
+    }
+
+    /// All phis of a pattern are in one basic block, and the first that is met settles their edges.
+    fn enter_phi(&mut self, node: &Node, register: usize, next: usize) {
+        let (anchor, count) = (node.anchor.expect("a phi has an anchor"), node.args.len() as u8);
+        let (settled, reported) = (self.state.edges, self.reported);
+        let open =
+            (0..count.min(MOST_FIRST_EDGES)).map(|first| Edges { anchor, count, first, other: (first == 0).into() });
+        for edges in
+            settled.filter(|edges| edges.anchor == anchor).into_iter().chain(open.filter(|_| settled.is_none()))
+        {
+            self.state.edges = Some(edges);
+            self.state.registers[register] = node.args[usize::from(edges.first)];
+            self.state.registers[register + 1] = node.args[usize::from(edges.other)];
+            self.run(next);
+            if self.reported > reported {
+                break;
+            }
+        }
+        self.state.edges = settled;
     }
 }
 
@@ -315,7 +453,7 @@ fn is_constant(pattern: &Pattern, graph: &impl Terms, class: Id, number: Option<
     match (facts.constant(), number) {
         (Some(bits), Some(number)) => number.number(facts.ty.scalar) == Some(bits),
         (Some(_), None) => true,
-        (None, None) if pattern.is_lanewise && facts.ty.lanes > 0 && facts.ty.scalar != Scalar::Opaque => {
+        (None, None) if pattern.is_lanewise && facts.ty.lanes > 0 && facts.ty.scalar.has_bits() => {
             (0..facts.ty.lanes.into()).all(|lane| graph.lane(class, lane).is_some())
         }
         (None, _) => false,

@@ -2,26 +2,31 @@
 //!
 //! Target descriptions are written in the same expressions, and are matched by the same matcher.
 
+mod apply;
+mod arms;
 #[cfg(test)]
 mod evaluation;
 mod instantiate;
 mod lexer;
 mod matcher;
 mod pattern;
+mod placement;
+mod query;
 mod resolve;
 mod syntax;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use instantiate::{is_well_typed, may_trap};
+pub(crate) use apply::Application;
+pub(crate) use instantiate::{is_conversion, is_well_typed, may_trap};
 pub(crate) use lexer::{Token, TokenKind};
 pub(crate) use matcher::{Binding, Match, Site};
 pub(crate) use pattern::*;
-pub(crate) use resolve::{Resolver, scalar_named};
+pub(crate) use resolve::{KEPT_FLAGS, Resolver, scalar_named};
 pub(crate) use syntax::{Expr, ExprKind, Parser};
 
-use crate::ir::Op;
+use crate::ir::{Effect, Op};
 use crate::rewrite::node::{Id, Kind, Terms};
 use crate::support::arena::{Arena, Map, key};
 use crate::support::diagnostic::{Error, Result, Source, Span};
@@ -48,12 +53,24 @@ pub(crate) struct Rule {
     pub explores: bool,
     /// It matches, makes or computes arithmetic on floats that the denormal mode bears on.
     pub needs_ieee: bool,
+    /// Its result has a `demand`; and it is otherwise the pattern, so that it is of use only if one of those is met.
+    has_goals: bool,
+    pub only_descends: bool,
+    /// It has a goal, or its guard follows a condition, so it looks at much more than its pattern.
+    pub searches_far: bool,
+    /// Its guard asks about values, and its result is shorter and safe to run anywhere.
+    serves_arms: bool,
     pub source: Arc<Source>,
     /// Of the name.
     pub span: Span,
 }
 
 impl Rule {
+    /// All terms of its pattern, its result and its guards.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        [&self.pattern.root, &self.result].into_iter().chain(&self.pattern.guards).flat_map(Term::walk)
+    }
+
     /// Whether its guard mentions `one_use`.
     pub fn counts_uses(&self) -> bool {
         let mut terms = self.pattern.guards.iter().flat_map(Term::walk);
@@ -106,7 +123,15 @@ impl RuleSet {
         let (mut only, mut explores) = (None, false);
         while parser.peek(0).is_some() || only.is_some() {
             if parser.at_label() {
-                self.insert(Rule { only, explores, ..read_rule(&mut parser, &source)? })?;
+                let rule = Rule { only, explores, ..read_rule(&mut parser, &source)? };
+                if let Some(term) = rule.terms().find(|term| term.op().is_some_and(Op::is_for_opt) && !term.is_constant)
+                    && only == Some(Purpose::Compile)
+                {
+                    return Err(
+                        source.error(term.span.clone(), "legalization leaves no such operation, so it is for `opt`")
+                    );
+                }
+                self.insert(rule)?;
             } else if parser.eat("define") {
                 parser.definition()?;
             } else if only.is_some() && parser.eat("}") {
@@ -159,20 +184,26 @@ impl RuleSet {
     ) {
         for node in graph.nodes(class) {
             let Kind::Op(op) = node.kind else { continue };
-            let Some(rules) = self.by_root[purpose as usize].get(&op) else { continue };
-            if graph.is_non_minimal(class, node, true) {
+            if !self.by_root[purpose as usize].contains_key(&op) || graph.is_non_minimal(class, node, true) {
                 continue;
             }
             let is_only_a_not = op == Op::Xor && graph.is_non_minimal(class, node, false);
             let mut site = Site::new(graph, class, node);
             site.skips_non_minimal = true;
-            for &(rule, _) in rules.iter().filter(|&&(_, kinds)| site.may_match(kinds)) {
-                let is_barred = graph.flushes_denormals() && self.rules[rule].needs_ieee;
-                if !is_barred && (!is_only_a_not || self.rules[rule].pattern.root.is_not()) {
+            for rule in self.at(purpose, graph, op, &site) {
+                if !is_only_a_not || self.rules[rule].pattern.root.is_not() {
                     found(rule, &site);
                 }
             }
         }
+    }
+
+    /// The rules that may match at a site, whose operation is `op`.
+    fn at(&self, purpose: Purpose, graph: &impl Terms, op: Op, site: &Site<'_>) -> impl Iterator<Item = RuleId> {
+        let flushes_denormals = graph.setting().flushes_denormals;
+        let entries = self.by_root[purpose as usize].get(&op).into_iter().flatten();
+        let rules = entries.filter(|entry| site.may_match(entry.1)).map(|entry| entry.0);
+        rules.filter(move |&rule| !flushes_denormals || !self.rules[rule].needs_ieee)
     }
 }
 
@@ -214,16 +245,44 @@ fn read_rule(parser: &mut Parser<'_>, source: &Arc<Source>) -> Result<Rule> {
         return Err(source.error(root.span, "a rule's pattern has an operation at its root"));
     }
     let mut result = [resolver.replacement(&parser.substitute(&right, &clauses.values)?, &root)?];
-    if let Some(freeze) = result[0].walk().find(|term| term.op() == Some(Op::Freeze)) {
-        return Err(source.error(freeze.span.clone(), "no two `freeze`s are equal, so a rule cannot make one"));
-    }
     if let Some(guard) = &clauses.guard {
         resolver.guard(guard)?;
     }
     let pattern = resolver.finish(root, &mut result)?;
     let [result] = result;
-    let (source, span) = (source.clone(), name.span);
-    let terms = [&pattern.root, &result].into_iter().chain(&pattern.guards).flat_map(Term::walk);
-    let needs_ieee = terms.filter_map(Term::op).any(Op::heeds_denormal_mode);
-    Ok(Rule { needs_ieee, name: name.text, pattern, result, is_equality, only: None, explores: false, source, span })
+    if let Some((term, message)) = placement::misplaced(&pattern, &result, is_equality) {
+        return Err(source.error(term.span.clone(), message));
+    }
+    let has_goals = result.has(Op::is_context);
+    let is_fact = |term: &Term| matches!(term.kind, TermKind::Fact(..) | TermKind::Query(..));
+    let follows_condition = |term: &Term| matches!(term.kind, TermKind::Query(Query::Implies | Query::SameIfEqual, _));
+    let serves_arms = pattern.is_lanewise
+        && pattern.guards.iter().flat_map(Term::walk).any(is_fact)
+        && result.operations() < pattern.root.operations()
+        && !result.walk().any(|term| !term.is_constant && term.op().is_some_and(|op| op.effect() != Effect::Pure));
+    let needs_ieee =
+        [&pattern.root, &result].into_iter().chain(&pattern.guards).any(|term| term.has(Op::heeds_denormal_mode));
+    Ok(Rule {
+        name: name.text,
+        only_descends: has_goals && has_same_shape(&pattern.root, &result),
+        searches_far: has_goals || pattern.guards.iter().flat_map(Term::walk).any(follows_condition),
+        serves_arms: serves_arms && !has_goals,
+        pattern,
+        result,
+        is_equality,
+        only: None,
+        explores: false,
+        needs_ieee,
+        has_goals,
+        source: source.clone(),
+        span: name.span,
+    })
+}
+
+/// Whether two terms are the same operations on the same variables, apart from flags and `demand`s.
+fn has_same_shape(a: &Term, b: &Term) -> bool {
+    let (a, b) = (a.uncovered(), b.uncovered());
+    let operands = || a.args().iter().zip(b.args()).all(|(a, b)| has_same_shape(a, b));
+    let is_literal = |term: &Term| term.is_constant && term.var().is_none();
+    is_literal(b) && a.is_constant || (a.op(), a.var()) == (b.op(), b.var()) && operands()
 }

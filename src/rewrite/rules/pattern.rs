@@ -28,7 +28,19 @@ pub(crate) struct Var {
     pub is_constant: bool,
     /// In a description, the form or operand that the variable is annotated with.
     pub role: Option<String>,
+    pub zone: Zone,
     pub span: Span,
+}
+
+/// Where a term is, with respect to a rule's phis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Zone {
+    Outside,
+    /// In a phi's first operand, which is for one edge, or in its second, which is for each of the others.
+    FirstEdge,
+    OtherEdges,
+    /// A variable that is in several of these has to be available before the phi's basic block.
+    Several,
 }
 
 /// Indices into a pattern's `scalars` and `shapes`. Terms that must agree have the same index.
@@ -51,7 +63,8 @@ impl ScalarVar {
             (Self::Open(family), Scalar::Int(_)) => matches!(family, Family::Int | Family::IntOrPtr | Family::Any),
             (Self::Open(family), Scalar::Ptr(_)) => matches!(family, Family::Ptr | Family::IntOrPtr | Family::Any),
             (Self::Open(family), Scalar::Float(_)) => matches!(family, Family::Float | Family::Any),
-            (Self::Open(_), Scalar::Opaque) => false,
+            (Self::Open(family), Scalar::Tuple(_)) => matches!(family, Family::Tuple | Family::Any),
+            (Self::Open(_), Scalar::Memory | Scalar::Opaque) => false,
         }
     }
 }
@@ -81,6 +94,10 @@ pub(crate) enum TermKind {
     /// It has no value in a format that cannot hold it exactly.
     Float(f64),
     Poison,
+    /// In patterns only.
+    Undef,
+    /// What analysis can show of terms that are not constant. In guards only.
+    Query(Query, Vec<Term>),
     /// The bits in this entry of the pattern's `scalars`.
     Width(usize),
     /// The lanes in this entry of the pattern's `shapes`.
@@ -92,6 +109,32 @@ pub(crate) enum TermKind {
     /// Never a greater-than comparison. A conversion between equal types gives its operand. In a constant term,
     /// `zext`, `sext` and `trunc` go between any two widths.
     Op(Op, Flags, Vec<Term>),
+}
+
+/// Each is true only if the analysis finds that it holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Query {
+    /// An expression is true, unless it is poison.
+    Holds,
+    /// The same, in each lane in which a variable, or its opposite, is true.
+    Implies,
+    /// The second variable is poison in each lane in which the first is.
+    Poisons,
+    /// Where the first two variables are equal, the fourth refines the third.
+    SameIfEqual,
+    /// So many bytes at one pointer have none in common with so many at another.
+    NoAlias,
+}
+
+impl Query {
+    /// With the number of operands.
+    pub const NAMED: &[(&str, Self, usize)] = &[
+        ("holds", Self::Holds, 1),
+        ("implies", Self::Implies, 2),
+        ("poisons", Self::Poisons, 2),
+        ("same_if_equal", Self::SameIfEqual, 4),
+        ("no_alias", Self::NoAlias, 4),
+    ];
 }
 
 /// The facts about bits and ranges have the variable's type, and hold unless it is poison. The others are `i1`.
@@ -109,6 +152,12 @@ pub(crate) enum Fact {
     NeverUndef,
     /// It says nothing about values. It is always true in an e-graph, whose cost model sees what is shared.
     OneUse,
+    /// Of a pointer: no object is at address zero.
+    NullIsInvalid,
+    /// Of a state of memory.
+    BigEndian,
+    /// How many a tuple has, as an `i32`.
+    Fields,
 }
 
 impl Fact {
@@ -123,17 +172,20 @@ impl Fact {
         ("never_poison", Self::NeverPoison),
         ("never_undef", Self::NeverUndef),
         ("one_use", Self::OneUse),
+        ("null_is_invalid", Self::NullIsInvalid),
+        ("big_endian", Self::BigEndian),
+        ("fields", Self::Fields),
     ];
 
     pub fn is_test(self) -> bool {
-        matches!(self, Self::NeverPoison | Self::NeverUndef | Self::OneUse)
+        matches!(self, Self::NeverPoison | Self::NeverUndef | Self::OneUse | Self::NullIsInvalid | Self::BigEndian)
     }
 }
 
 impl Term {
     pub fn args(&self) -> &[Self] {
         match &self.kind {
-            TermKind::Op(_, _, args) => args,
+            TermKind::Op(_, _, args) | TermKind::Query(_, args) => args,
             TermKind::Reciprocal(args) => &args[..],
             _ => &[],
         }
@@ -147,6 +199,31 @@ impl Term {
             pending.extend(term.args().iter().rev());
             Some(term)
         })
+    }
+
+    /// Whether it, or a term below it, is such an operation.
+    pub fn has(&self, is_wanted: impl Fn(Op) -> bool) -> bool {
+        self.walk().filter_map(Self::op).any(is_wanted)
+    }
+
+    /// The variable that it is, or that it is a fact of.
+    pub fn var(&self) -> Option<usize> {
+        if let TermKind::Var(var) | TermKind::Fact(_, var) = self.kind { Some(var) } else { None }
+    }
+
+    /// The term without the `demand`s around it.
+    pub fn uncovered(&self) -> &Self {
+        if self.op().is_some_and(Op::is_context) { self.args()[0].uncovered() } else { self }
+    }
+
+    /// How many instructions it is written as.
+    pub fn operations(&self) -> usize {
+        let own = self.uncovered();
+        if own.is_constant || own.op().is_none() {
+            0
+        } else {
+            1 + own.args().iter().map(Self::operations).sum::<usize>()
+        }
     }
 
     /// Whether this is `~x`.

@@ -6,14 +6,16 @@ use std::time::Instant;
 use smallvec::SmallVec;
 
 use super::history::{History, rules_of};
+use super::log::Cause;
 use super::queue::Queue;
 use super::{Dag, Log, Order, Refusal};
-use crate::rewrite::node::{Id, Kind, Lanes, Node, Terms, Ty, constant_lanes};
-use crate::rewrite::rules::{Match, Purpose, Rule, RuleId, RuleSet, Term};
+use crate::ir::{Op, Value};
+use crate::rewrite::node::{Id, Kind, Lanes, Node, Terms, constant_lanes};
+use crate::rewrite::rules::{Application, Match, Purpose, RuleId, RuleSet};
 use crate::support::arena::Map;
 
-/// What an operation costs, given the type of its last operand. No rule may make one that has no price.
-pub(crate) type Price<'a> = &'a (dyn Fn(&Node, Ty) -> Option<u64> + Sync);
+/// What an operation costs. No rule may make one that has no price.
+pub(crate) type Price<'a> = &'a (dyn Fn(&Dag, &Node) -> Option<u64> + Sync);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Combiner<'a> {
@@ -37,6 +39,13 @@ pub(crate) struct Report {
 }
 
 impl Report {
+    fn note(&mut self, dag: &Dag, nodes: [Id; 2], first: usize, by: Option<Cause<'_>>, helpers: Vec<RuleId>) {
+        helpers.iter().for_each(|&helper| *self.fired.entry(helper).or_default() += 1);
+        if let Some(log) = &mut self.log {
+            log.rewrite(dag, nodes, first, by, helpers);
+        }
+    }
+
     fn timed<T>(&mut self, rule: RuleId, work: impl FnOnce() -> T) -> T {
         let Some(log) = &mut self.log else { return work() };
         let (start, result) = (Instant::now(), work());
@@ -75,7 +84,7 @@ impl Combiner<'_> {
         let (history, matches) = Default::default();
         let report = Report { set_aside: left_out.into_iter().collect(), log, ..Report::default() };
         let queue = Queue::new(self.order);
-        let mut run = Run { combiner: self, dag, queue, history, matches, report, fuel: limit(WORK) };
+        let mut run = Run { combiner: self, dag, queue, history, matches, report, left_out, fuel: limit(WORK) };
         run.queue.extend((0..run.dag.len()).map(Id::from), 0);
         let mut rewrites = 0;
         while let Some((id, reach)) = run.next() {
@@ -100,10 +109,11 @@ struct Run<'a> {
     history: History,
     matches: Vec<(RuleId, Match)>,
     report: Report,
+    left_out: Option<RuleId>,
     fuel: u64,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     /// New facts wait until all else is done, since each may travel the length of the function.
     fn next(&mut self) -> Option<(Id, u8)> {
         loop {
@@ -135,7 +145,7 @@ impl Run<'_> {
         let first = self.dag.len();
         let new = if let Some(lanes) = self.folded(id) {
             let new = self.dag.add_lanes(self.dag.node(id).ty, &lanes);
-            self.report.log.iter_mut().for_each(|log| log.rewrite(self.dag, [id, new], first, None));
+            self.report.note(self.dag, [id, new], first, None, Vec::new());
             new
         } else if let Some((rule, found, gain)) = self.best_rewrite(id) {
             if let Some(cycle) = self.history.arrive(self.dag.state()) {
@@ -148,11 +158,14 @@ impl Run<'_> {
                 return false;
             }
             self.history.push((rule, gain));
+            let mut application = self.application();
+            let new = build(self.dag, &mut application, id, rule, &found).expect("the result was built once before");
+            let by = Some((rule, gain, &self.combiner.rules.rules[rule].pattern, &found));
             *self.report.fired.entry(rule).or_default() += 1;
-            let applied = &self.combiner.rules.rules[rule];
-            let new = build(self.dag, id, applied, &found).expect("the result was built once before");
-            let by = Some((rule, gain, &applied.pattern, &found));
-            self.report.log.iter_mut().for_each(|log| log.rewrite(self.dag, [id, new], first, by));
+            self.report.note(self.dag, [id, new], first, by, application.helpers);
+            new
+        } else if let Some((new, helpers)) = self.simpler_arms(id) {
+            self.report.note(self.dag, [id, new], first, None, helpers);
             new
         } else {
             return false;
@@ -162,6 +175,24 @@ impl Run<'_> {
         let (made, touched) = ((first..self.dag.len()).map(Id::from), self.dag.touched.drain(..));
         self.queue.extend(made.chain(touched), REACH);
         true
+    }
+
+    fn application(&self) -> Application<'a> {
+        Application::new(self.combiner.rules, self.combiner.purpose, self.left_out, false)
+    }
+
+    /// A `select` with what its condition makes of its arms, and the rules that made it.
+    fn simpler_arms(&mut self, id: Id) -> Option<(Id, Vec<RuleId>)> {
+        let (node, first) = (self.dag.node(id), self.dag.len());
+        let node =
+            (self.combiner.purpose == Purpose::Opt && node.kind == Kind::Op(Op::Select)).then(|| node.clone())?;
+        let mut application = self.application();
+        let new = application.simplify_arms(self.dag, &node).filter(|&new| new != id);
+        let new = new.filter(|&new| saving(self.dag, self.combiner.price, [id, new], first, 0).is_ok());
+        if new.is_none() {
+            self.dag.truncate(first);
+        }
+        Some((new?, application.helpers))
     }
 
     /// The constant that a node's operands or its facts make it.
@@ -187,9 +218,9 @@ impl Run<'_> {
         });
         let mut gains = SmallVec::<[Result<i64, Refusal>; 8]>::new();
         for (rule, found) in &matches {
-            let first = self.dag.len();
-            gains
-                .push(self.report.timed(*rule, || gain(self.dag, self.combiner.price, id, &rules.rules[*rule], found)));
+            let (first, mut application) = (self.dag.len(), self.application());
+            let weigh = || gain(self.dag, self.combiner, &mut application, id, *rule, found);
+            gains.push(self.report.timed(*rule, weigh));
             self.dag.truncate(first);
         }
         let usable = gains.iter().enumerate().filter_map(|(index, gain)| Some((index, gain.ok()?)));
@@ -210,30 +241,48 @@ impl Run<'_> {
     }
 }
 
-fn build(dag: &mut Dag, old: Id, rule: &Rule, found: &Match) -> Option<Id> {
-    dag.without(old, |dag| rule.pattern.instantiate(&rule.result, dag, found))
+fn build(dag: &mut Dag, application: &mut Application<'_>, old: Id, rule: RuleId, found: &Match) -> Option<Id> {
+    dag.without(old, |dag| application.apply(rule, dag, found))
 }
 
 /// Builds a rule's result, and returns what it would save, or why it is not to be used.
-fn gain(dag: &mut Dag, price: Price<'_>, old: Id, rule: &Rule, found: &Match) -> Result<i64, Refusal> {
-    let first = dag.len();
-    let new = build(dag, old, rule, found).ok_or(Refusal::NoResult)?;
+fn gain(
+    dag: &mut Dag,
+    combiner: Combiner<'_>,
+    application: &mut Application<'_>,
+    old: Id,
+    id: RuleId,
+    found: &Match,
+) -> Result<i64, Refusal> {
+    let (first, rule) = (dag.len(), &combiner.rules.rules[id]);
+    let new = build(dag, application, old, id, found).ok_or(Refusal::NoResult)?;
     if dag.node(new) == dag.node(old) {
         return Err(Refusal::Unchanged);
     }
-    let made = (first..dag.len()).map(Id::from).filter(|&id| matches!(dag.node(id).kind, Kind::Op(_)));
-    let freed = dag.freed(old, new, MOST_FREED);
-    // What has other users does not go away. This is the one-use check of a rule that does not write its own.
-    let allowance = operations(&rule.result).saturating_sub(operations(&rule.pattern.root));
-    if made.clone().count() > freed.len() + allowance && !rule.counts_uses() {
-        return Err(Refusal::HasOtherUsers);
+    // No bytes are read twice.
+    let is_load = |id: Id| dag.node(id).kind == Kind::Op(Op::Read);
+    if rule.result.walk().any(|term| term.op() == Some(Op::Read)) {
+        let freed = dag.freed(old, new, MOST_FREED);
+        let goes = |load: Value| freed.iter().any(|&id| is_load(id) && dag.node(id).anchor == Some(load));
+        if !found.loads().all(goes) {
+            return Err(Refusal::HasOtherUsers);
+        }
     }
-    let price = |id: Id| price(dag.node(id), dag.facts(*dag.node(id).args.last()?).ty);
-    let added = made.map(price).sum::<Option<u64>>().ok_or(Refusal::Unselectable)?;
-    Ok(freed.into_iter().filter_map(price).sum::<u64>() as i64 - added as i64)
+    // What has other users does not go away. This is the one-use check of a rule that does not write its own.
+    let allowance = rule.result.operations().saturating_sub(rule.pattern.root.operations());
+    saving(dag, combiner.price, [old, new], first, if rule.counts_uses() { dag.len() } else { allowance })
 }
 
-/// How many instructions a term is written as.
-fn operations(term: &Term) -> usize {
-    if term.is_constant || term.op().is_none() { 0 } else { 1 + term.args().iter().map(operations).sum::<usize>() }
+/// What it saves to replace `old` by `new`, whose nodes start at `first`, if those are at most `allowance` more than go.
+fn saving(dag: &Dag, price: Price<'_>, [old, new]: [Id; 2], first: usize, allowance: usize) -> Result<i64, Refusal> {
+    let is_operation = |&id: &Id| matches!(dag.node(id).kind, Kind::Op(_) | Kind::Instruction(_));
+    let made = (first..dag.len()).map(Id::from).filter(is_operation);
+    let mut freed = dag.freed(old, new, MOST_FREED);
+    freed.retain(|id| is_operation(id));
+    if made.clone().count() > freed.len() + allowance {
+        return Err(Refusal::HasOtherUsers);
+    }
+    let price = |id: Id| price(dag, dag.node(id));
+    let added = made.map(price).sum::<Option<u64>>().ok_or(Refusal::Unselectable)?;
+    Ok(freed.into_iter().filter_map(price).sum::<u64>() as i64 - added as i64)
 }

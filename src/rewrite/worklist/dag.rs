@@ -5,11 +5,10 @@ use std::hash::{BuildHasher, Hash};
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
-use crate::ir::Effect;
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::dataflow::GraphBuilder;
 use crate::rewrite::egraph::Graph;
-use crate::rewrite::node::{Id, Kind, Node, Terms, constant_lanes, filled_lanes};
+use crate::rewrite::node::{Id, Kind, Node, Position, Setting, Terms, constant_lanes, filled_lanes};
 use crate::support::arena::{Arena, Key};
 
 impl Key for Id {
@@ -33,6 +32,7 @@ enum Life {
 struct Slot {
     node: Node,
     facts: Facts,
+    earliest: Position,
     life: Life,
     /// An operand's facts have changed since these were computed. The users of a stale node are all stale.
     is_stale: bool,
@@ -40,7 +40,7 @@ struct Slot {
     uses: u32,
     /// It may still list users that have died.
     users: SmallVec<[Id; 4]>,
-    /// The constant that patterns take this one for, if it has lanes that are poison or `undef`.
+    /// For a constant, what patterns take it for: one with no lanes that are poison or `undef`, or its parts.
     finer: Option<Id>,
     /// A hash of the term that the node was made as. Unlike its `Id`, it is the same when the term is made again.
     name: u64,
@@ -55,7 +55,7 @@ pub(crate) struct Dag {
     slots: Arena<Id, Slot>,
     table: HashTable<Id>,
     state: u64,
-    flushes_denormals: bool,
+    setting: Setting,
     /// The nodes whose operands have changed, or that are down to one use.
     pub(super) touched: Vec<Id>,
     /// The nodes that have gone stale, and those whose facts then turned out to differ.
@@ -157,7 +157,7 @@ impl Dag {
             for &arg in &self.node(freed[next]).args {
                 released.push(arg);
                 let is_last = released.iter().filter(|&&other| other == arg).count() as u32 == self.slots[arg].uses;
-                if is_last && arg != new && matches!(self.node(arg).kind, Kind::Op(_)) {
+                if is_last && arg != new && self.node(arg).kind.is_computed() {
                     freed.push(arg);
                 }
             }
@@ -174,7 +174,7 @@ impl Dag {
             if self.slots[user].life != Life::Live {
                 continue;
             }
-            match self.lookup(self.node(user)) {
+            match self.listed(self.node(user)) {
                 Some(twin) if twin == user => {}
                 Some(twin) => {
                     self.redirect(user, twin, &mut changed);
@@ -209,6 +209,7 @@ impl Dag {
             self.unlist(user);
             let mut node = self.node(user).clone();
             node.args.iter_mut().filter(|arg| **arg == old).for_each(|arg| *arg = new);
+            self.slots[user].earliest = self.earliest_of(&node);
             self.slots[user].node = self.normalized(node);
             self.slots[new].users.push(user);
             self.update_digest(user);
@@ -239,7 +240,7 @@ impl Dag {
     /// Marks a node as dead if it is an operation with no use left.
     fn dies(&mut self, id: Id) -> bool {
         let slot = &mut self.slots[id];
-        let dies = slot.uses == 0 && slot.life == Life::Live && matches!(slot.node.kind, Kind::Op(_));
+        let dies = slot.uses == 0 && slot.life == Life::Live && slot.node.kind.is_computed();
         if dies {
             slot.life = Life::Dead;
             self.unlist(id);
@@ -283,7 +284,7 @@ impl Dag {
                 continue;
             }
             // What is known of a load does not come from its address.
-            if !matches!(node.kind, Kind::Op(op) if op.effect() == Effect::Ordered) {
+            if !node.is_described() {
                 let facts = self.facts_of(node);
                 if std::mem::replace(&mut self.slots[id].facts, facts) != facts {
                     self.relearnt.push(id);
@@ -296,6 +297,10 @@ impl Dag {
 
     fn facts_of(&self, node: &Node) -> Facts {
         Facts::of(node, &node.args.iter().map(|&arg| self.facts(arg)).collect::<SmallVec<[_; 4]>>())
+    }
+
+    fn earliest_of(&self, node: &Node) -> Position {
+        self.setting.earliest(node, node.args.iter().map(|&arg| self.slots[arg].earliest))
     }
 
     /// Gives the operands of a commutative operation one order, so that both spellings are one node.
@@ -320,7 +325,7 @@ impl Dag {
         self.state = self.state.wrapping_sub(before).wrapping_add(digest);
     }
 
-    fn lookup(&self, node: &Node) -> Option<Id> {
+    fn listed(&self, node: &Node) -> Option<Id> {
         self.table.find(hash(node), |&id| self.node(id) == node).copied()
     }
 
@@ -350,7 +355,7 @@ impl Dag {
                 pending.extend(node.args);
                 continue;
             };
-            let is_described = node.kind == Kind::Leaf || node.kind == Kind::Op(crate::ir::Op::Load);
+            let is_described = node.is_described();
             let class = graph.add(Node { args, ..node });
             if is_described {
                 graph.assume(class, self.facts(id));
@@ -362,23 +367,31 @@ impl Dag {
 }
 
 impl GraphBuilder for Dag {
-    fn new(flushes_denormals: bool) -> Self {
-        Self { flushes_denormals, ..Self::default() }
+    fn new(setting: Setting) -> Self {
+        Self { setting, ..Self::default() }
+    }
+
+    fn setting_mut(&mut self) -> &mut Setting {
+        &mut self.setting
     }
 
     fn assume(&mut self, id: Id, facts: &Facts) {
         self.slots[id].facts.learn(facts);
     }
 
-    /// Only patterns see it: they take the leaf `id` for the constant `finer`.
+    /// Only patterns see it: they take the constant `id` for `finer`. Any other node has just one form.
     fn refine(&mut self, id: Id, finer: Id) -> bool {
-        self.slots[id].finer.replace(finer) != Some(finer)
+        let is_news = !self.node(id).kind.is_computed() && self.slots[id].finer.replace(finer) != Some(finer);
+        self.slots[finer].uses += u32::from(is_news);
+        is_news
     }
 }
 
 impl Terms for Dag {
-    /// A live node has live operands, so the matcher never meets one that has been replaced.
-    fn find(&self, id: Id) -> Id {
+    fn find(&self, mut id: Id) -> Id {
+        while let Life::ReplacedBy(next) = self.slots[id].life {
+            id = next;
+        }
         id
     }
 
@@ -391,15 +404,29 @@ impl Terms for Dag {
     }
 
     fn refinements(&self, id: Id) -> &[Id] {
-        self.slots[id].finer.as_slice()
+        let slot = &self.slots[id];
+        if matches!(slot.node.kind, Kind::Known(_)) { &slot.node.args } else { slot.finer.as_slice() }
     }
 
-    fn flushes_denormals(&self) -> bool {
-        self.flushes_denormals
+    fn lookup(&self, node: Node) -> Option<Id> {
+        self.listed(&self.normalized(node))
+    }
+
+    fn setting(&self) -> &Setting {
+        &self.setting
+    }
+
+    fn earliest(&self, id: Id) -> Position {
+        self.slots[id].earliest
+    }
+
+    fn known(&self, id: Id) -> Option<(Id, u32)> {
+        let node = self.node(id);
+        if let Kind::Known(scope) = node.kind { Some((node.args[0], scope)) } else { None }
     }
 
     fn has_one_use(&self, id: Id) -> bool {
-        self.slots[id].uses <= 1 || self.facts(id).constant().is_some()
+        self.slots[id].uses.max(self.slots[self.bare(id)].uses) <= 1 || self.facts(id).constant().is_some()
     }
 
     fn add(&mut self, node: Node) -> Id {
@@ -407,7 +434,7 @@ impl Terms for Dag {
             return self.add_lanes(node.ty, &lanes);
         }
         let node = self.normalized(node);
-        if let Some(known) = self.lookup(&node) {
+        if let Some(known) = self.listed(&node) {
             self.refresh(known);
             return known;
         }
@@ -416,9 +443,21 @@ impl Terms for Dag {
             self.slots[arg].uses += 1;
             self.slots[arg].users.push(id);
         }
-        let (facts, name) = (self.facts_of(&node), self.name_of(&node));
+        let (facts, earliest, name) = (self.facts_of(&node), self.earliest_of(&node), self.name_of(&node));
         let (is_stale, uses, users, finer, roots, digest) = Default::default();
-        self.slots.push(Slot { node, facts, life: Life::Live, is_stale, uses, users, finer, name, roots, digest });
+        self.slots.push(Slot {
+            node,
+            facts,
+            earliest,
+            life: Life::Live,
+            is_stale,
+            uses,
+            users,
+            finer,
+            name,
+            roots,
+            digest,
+        });
         self.list(id);
         self.update_digest(id);
         if let Some(lanes) = (kind == Kind::Vector).then(|| filled_lanes(self, id)).flatten() {

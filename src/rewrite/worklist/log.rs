@@ -21,15 +21,27 @@ pub(crate) enum Snapshot {
     Elided,
 }
 
+/// A rule, what it saves, its pattern and where that matched.
+pub(super) type Cause<'a> = (RuleId, i64, &'a Pattern, &'a Match);
+
 pub(crate) struct Rewrite {
     /// With what it saves, in hundredths of an instruction. A fold has none.
     pub rule: Option<(RuleId, i64)>,
+    /// The rules that it took on the way: those of `demand`, and those in the arm of a `select`.
+    pub helpers: Vec<RuleId>,
     /// The value of the input that the rewritten node stands for.
     pub site: Option<Value>,
     pub before: Snapshot,
     pub after: Snapshot,
     /// How many nodes it made.
     pub added: usize,
+}
+
+impl Rewrite {
+    /// Its rule and its helpers.
+    pub fn rules(&self) -> impl Iterator<Item = RuleId> {
+        self.rule.iter().map(|rule| rule.0).chain(self.helpers.iter().copied())
+    }
 }
 
 /// Why a match was not applied, from the least progress to the most.
@@ -89,7 +101,8 @@ impl Log {
         dag: &Dag,
         [old, new]: [Id; 2],
         first: usize,
-        by: Option<(RuleId, i64, &Pattern, &Match)>,
+        by: Option<Cause<'_>>,
+        helpers: Vec<RuleId>,
     ) {
         let before = match by {
             Some((_, _, pattern, found)) => self.matched(dag, &pattern.bindings(dag, found), 0),
@@ -97,7 +110,7 @@ impl Log {
         };
         let (site, after) = (self.names.get(&old).copied(), self.term(dag, new, DEPTH));
         let rule = by.map(|(rule, gain, ..)| (rule, gain));
-        self.rewrites.push(Rewrite { rule, site, before, after, added: dag.len() - first });
+        self.rewrites.push(Rewrite { rule, helpers, site, before, after, added: dag.len() - first });
         if let Some(value) = site {
             self.names.entry(new).or_insert(value);
         }

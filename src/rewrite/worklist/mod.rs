@@ -16,21 +16,19 @@ pub(crate) use log::{Log, Refusal, Rewrite, Snapshot};
 pub use queue::Order;
 
 use crate::ir::Body;
-use crate::ir::cfg::Cfg;
 use crate::rewrite::Watch;
 use crate::rewrite::dataflow::Dataflow;
 
 impl Combiner<'_> {
     /// Rewrites a body's dataflow, and states the result in the form that the later stages take from either engine.
-    pub fn rewrite(self, body: &Body, cfg: &Cfg, mut flow: Dataflow<Dag>, watch: Watch) -> (Dataflow, Report) {
-        let roots = flow.roots(body, cfg);
+    pub fn rewrite(self, body: &Body, mut flow: Dataflow<Dag>, watch: Watch) -> (Dataflow, Report) {
         let log = watch.keeps_log.then(|| {
             // Of the instructions that are one node, the first names it.
             let values = body.blocks.values().flat_map(|block| &block.insts).rev();
             let names = values.filter_map(|&value| Some((flow.built(value)?, value))).collect();
             Box::new(Log::new(as_egraph(flow.clone()), names))
         });
-        let report = self.run_watched(&mut flow.graph, &roots, watch.left_out, log);
+        let report = self.run_watched(&mut flow.graph, &flow.roots, watch.left_out, log);
         (as_egraph(flow), report)
     }
 }

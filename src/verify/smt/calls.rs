@@ -4,7 +4,7 @@ use super::formula::{Sort, Term};
 use super::function::Encoder;
 use super::operations::Operand;
 use super::run::{Encoded, Lane, Lanes, lane_types, unsupported};
-use crate::ir::{Attribute, Attributes, CallSite, Constant, Flags, Inst, Module, Op, Opcode, Promises, Type};
+use crate::ir::{Attribute, Attributes, CallSite, Flags, Inst, Module, Op, Opcode, Promises, Type};
 
 /// The attributes that the encoding gives their whole meaning.
 const ENCODED: &[&str] = &["noundef", "nonnull", "range", "nofpclass", "dereferenceable", "immarg"];
@@ -56,7 +56,7 @@ impl<'a> Encoder<'a> {
                 all.fold(Promises::default(), |promises, attributes| promises.with_attributes(attributes, ty));
             *lanes = self.keep(&promises, ty, std::mem::take(lanes))?;
         }
-        let known = match (module.as_op(self.body, inst), intrinsic.filter(|_| site.bundles.is_empty())) {
+        let known = match (module.as_any_op(self.body, inst), intrinsic.filter(|_| site.bundles.is_empty())) {
             (Some((op, flags, operands)), _) => Some(self.run.operation(op, flags, &args[..operands.len()], ty)?),
             (_, Some(name)) => self.intrinsic(name, inst, &args, ty)?,
             _ => None,
@@ -183,34 +183,13 @@ impl<'a> Encoder<'a> {
 
     fn lane_intrinsic(&mut self, name: &str, inst: &Inst, args: &[Lane], ty: &Type) -> Encoded<Option<Lane>> {
         let (f, first) = (self.run.f, args[0].bits);
-        let result = match (name, ty) {
-            ("ushl.sat" | "sshl.sat", _) => {
-                let is_signed = name == "sshl.sat";
-                let shifted = self.run.scalar(Op::Shl, Flags::empty(), args, ty, ty)?;
-                let exact = self.run.scalar(Op::Shl, if is_signed { Flags::NSW } else { Flags::NUW }, args, ty, ty)?;
-                Lane { bits: f.ite(exact.poison, self.run.saturated(first, is_signed), shifted.bits), ..shifted }
-            }
-            ("ptrmask", _) if f.width(args[1].bits) == f.width(self.run.address(first)) => self.run.defined(
-                f.concat(&[self.run.object(first), f.apply("bvand", &[self.run.address(first), args[1].bits])]),
-            ),
-            ("is.fpclass", &Type::Float(kind)) => match self.body.as_constant(inst.args[2]) {
-                Some(&Constant::Bits(mask)) => self.run.defined(f.bit(self.run.has_class(first, kind, mask as u32)?)),
-                _ => return Ok(None),
-            },
-            (
-                "sin" | "cos" | "exp" | "exp2" | "log" | "log2" | "log10" | "pow" | "powi" | "fmuladd" | "minimum"
-                | "maximum",
-                _,
-            ) => {
+        let result = match name {
+            "sin" | "cos" | "exp" | "exp2" | "log" | "log2" | "log10" | "pow" | "powi" | "fmuladd" => {
                 self.run.doubt(format!("what @llvm.{name} does"));
                 let bits: Vec<_> = args.iter().map(|lane| lane.bits).collect();
                 let loose = inst.flags - (Flags::NNAN | Flags::NINF | Flags::NSZ);
                 self.run.defined(f.unknown(&format!("llvm.{name} {ty} {loose:?}"), &bits, f.sort(first)))
             }
-            (_, &Type::Float(kind)) => match self.run.round_to_integer(name, first, kind)? {
-                Some(bits) => self.run.defined(bits),
-                None => return Ok(None),
-            },
             _ => return Ok(None),
         };
         Ok(Some(self.run.poison_if(result, f.any(args.iter().map(|lane| lane.poison)))))

@@ -84,19 +84,6 @@ impl Run<'_> {
         Ok(self.f.make(head, &[value], Sort::Float(exponent, significand)))
     }
 
-    /// `floor` and its kin, if `name` is one of them.
-    pub fn round_to_integer(&self, name: &str, bits: Term, kind: FloatKind) -> Encoded<Option<Term>> {
-        let function = match name {
-            "floor" => "fp.roundToIntegral RTN",
-            "ceil" => "fp.roundToIntegral RTP",
-            "trunc" => "fp.roundToIntegral RTZ",
-            "round" => "fp.roundToIntegral RNA",
-            "rint" | "nearbyint" | "roundeven" => "fp.roundToIntegral RNE",
-            _ => return Ok(None),
-        };
-        self.encode(self.f.apply(function, &[self.decode(bits, kind)?]), kind).map(Some)
-    }
-
     /// An operation with a float among its operands or as its result.
     pub fn float(&mut self, op: Op, flags: Flags, args: &[Term], from: &Type, to: &Type) -> Encoded<Lane> {
         let f = self.f;
@@ -111,6 +98,26 @@ impl Run<'_> {
             }
             (&Type::Float(kind), &Type::Int(width)) if matches!(op, Op::FpToSi | Op::FpToUi) => {
                 self.float_to_integer(bits[0], kind, width, op == Op::FpToSi)?
+            }
+            (&Type::Float(kind), &Type::Int(width)) if matches!(op, Op::FpToSiSat | Op::FpToUiSat) => {
+                let exact = self.float_to_integer(bits[0], kind, width, op == Op::FpToSiSat)?;
+                let [least, most] = if op == Op::FpToSiSat {
+                    [f.signed_min(width), f.signed_max(width)]
+                } else {
+                    [0, -1].map(|end| f.number(width, end))
+                };
+                let limit = f.ite(
+                    self.has_class(bits[0], kind, NAN)?,
+                    f.number(width, 0),
+                    f.ite(f.is_negative(bits[0]), least, most),
+                );
+                self.defined(f.ite(exact.poison, limit, exact.bits))
+            }
+            (&Type::Float(kind), _) if op == Op::IsFpClass => {
+                let is_in = |class| {
+                    Ok(f.and(f.is(f.extract(bits[1], class, 1), 1), self.has_class(bits[0], kind, 1 << class)?))
+                };
+                self.defined(f.bit(f.any((0..10).map(is_in).collect::<Encoded<Vec<_>>>()?)))
             }
             (&Type::Float(kind), Type::Int(_)) => self.defined(f.bit(self.compare(op, &bits, kind)?)),
             (&Type::Float(from), &Type::Float(to)) if from != to => {
@@ -185,6 +192,24 @@ impl Run<'_> {
             Op::FDiv => f.apply("fp.div RNE", &floats),
             Op::Fma => f.apply("fp.fma RNE", &floats),
             Op::Sqrt => f.apply("fp.sqrt RNE", &floats),
+            Op::Floor => f.apply("fp.roundToIntegral RTN", &floats),
+            Op::Ceil => f.apply("fp.roundToIntegral RTP", &floats),
+            Op::FTrunc => f.apply("fp.roundToIntegral RTZ", &floats),
+            Op::Round => f.apply("fp.roundToIntegral RNA", &floats),
+            Op::RoundEven | Op::Rint | Op::NearbyInt => f.apply("fp.roundToIntegral RNE", &floats),
+            Op::Minimum | Op::Maximum => {
+                let (a, b, is_least) = (floats[0], floats[1], op == Op::Minimum);
+                let sign_decides = f.and(f.test("fp.eq", &[a, b]), f.eq(f.is_negative(bits[0]), f.bool(is_least)));
+                f.ite(
+                    f.any([
+                        f.test("fp.isNaN", &[a]),
+                        f.test(if is_least { "fp.lt" } else { "fp.gt" }, &[a, b]),
+                        sign_decides,
+                    ]),
+                    a,
+                    b,
+                )
+            }
             Op::MinNum | Op::MaxNum => {
                 let (a, b) = (floats[0], floats[1]);
                 let beats = |a, b| {

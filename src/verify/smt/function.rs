@@ -174,7 +174,7 @@ impl<'a> Encoder<'a> {
         match opcode {
             Opcode::Op(op) => self.run.operation(*op, flags, &args, ty),
             Opcode::Gep(source) => {
-                (0..lane_types(ty)?.len()).map(|lane| self.element_address(source, flags, &args, lane)).collect()
+                (0..lane_types(ty)?.len()).map(|lane| self.run.element_address(source, flags, &args, lane)).collect()
             }
             Opcode::AddrSpaceCast => {
                 self.run.doubt("`addrspacecast`");

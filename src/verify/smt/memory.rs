@@ -4,9 +4,8 @@
 
 use super::formula::{Reach, Side, Sort, Term};
 use super::function::Encoder;
-use super::operations::Operand;
 use super::run::{Encoded, Lane, Lanes, OBJECT_BITS, lane_types, unsupported};
-use crate::ir::{Access, Flags, GlobalId, GlobalKind, Inst, Linkage, Opcode, Promises, Type, Value};
+use crate::ir::{Access, GlobalId, GlobalKind, Inst, Linkage, Opcode, Promises, Type, Value};
 use crate::support::arena::OrderedMap;
 
 /// The greatest constant global whose contents are encoded, in bytes.
@@ -69,26 +68,12 @@ impl<'a> Encoder<'a> {
         }
     }
 
-    /// The first address of a pointer's object, and the one past its last.
-    fn bounds(&self, pointer: Term) -> [Term; 2] {
-        let sort = self.run.f.sort(self.run.address(pointer));
-        ["start", "end"].map(|name| self.run.f.unknown(name, &[self.run.object(pointer)], sort))
-    }
-
-    /// Whether an address is in the object of `pointer`, or just past it.
-    fn is_in_bounds(&self, pointer: Term, address: Term) -> Term {
-        let (f, [start, end]) = (self.run.f, self.bounds(pointer));
-        let is_object =
-            [f.is(self.run.object(pointer), 0), f.is(start, 0), f.is_negative(f.apply("bvsub", &[end, start]))];
-        f.all([f.not(f.any(is_object)), f.at_most(start, address, false), f.at_most(address, end, false)])
-    }
-
     pub fn is_dereferenceable(&self, pointer: Term, size: u64, is_local: bool) -> Term {
         let (f, address) = (self.run.f, self.run.address(pointer));
-        let room = f.apply("bvsub", &[self.bounds(pointer)[1], address]);
+        let room = f.apply("bvsub", &[self.run.bounds(pointer)[1], address]);
         let is_live =
             f.or(f.bool(is_local), f.unknown("is live", &[self.run.object(pointer), self.calls_made], Sort::Bool));
-        f.all([self.is_in_bounds(pointer, address), f.at_most(f.like(room, size), room, false), is_live])
+        f.all([self.run.is_in_bounds(pointer, address), f.at_most(f.like(room, size), room, false), is_live])
     }
 
     pub fn global(&mut self, id: GlobalId) -> Encoded<Lane> {
@@ -108,12 +93,12 @@ impl<'a> Encoder<'a> {
         let width = self.run.width(&Type::Ptr(global.address_space));
         let pointer = f.unknown(&format!("@{}", global.name.escape_ascii()), &[], Sort::Bits(width));
         let (address, object, [start, end]) =
-            (self.run.address(pointer), self.run.object(pointer), self.bounds(pointer));
+            (self.run.address(pointer), self.run.object(pointer), self.run.bounds(pointer));
         let (size, room) = (f.like(end, layout.size(ty)), f.apply("bvsub", &[end, start]));
         let align = global.align.unwrap_or(if global.as_function().is_some() { 1 } else { layout.align(ty) });
         self.memory.facts.extend([
             f.eq(start, address),
-            self.is_in_bounds(pointer, address),
+            self.run.is_in_bounds(pointer, address),
             if initializer.is_some() { f.eq(room, size) } else { f.at_most(size, room, false) },
             self.run.is_aligned(address, align),
             f.eq(f.unknown("is writable", &[object], Sort::Bool), f.bool(!is_constant)),
@@ -146,54 +131,6 @@ impl<'a> Encoder<'a> {
             }
         }
         Ok(self.run.defined(pointer))
-    }
-
-    /// One lane of a `getelementptr`.
-    pub fn element_address(&mut self, source: &Type, flags: Flags, args: &[Operand<'_>], lane: usize) -> Encoded<Lane> {
-        let (f, layout) = (self.run.f, self.run.layout);
-        let lanes: Lanes = args.iter().map(|(_, lanes)| lanes[lane % lanes.len()]).collect();
-        let (base, mut address) = (lanes[0].bits, self.run.address(lanes[0].bits));
-        let width = f.width(address);
-        let is_simple = matches!(*args[0].0.scalar(), Type::Ptr(space) if layout.index_bits(space) == width);
-        if !is_simple || matches!(source, Type::Vector(vector) if vector.scalable) {
-            return unsupported("this `getelementptr`");
-        }
-        let mut poison: Vec<_> = lanes.iter().map(|lane| lane.poison).collect();
-        let (mut ty, mut total, mut moves, mut stays) =
-            (source, f.number(width, 0), f.bool(false), self.is_in_bounds(base, address));
-        for (position, index) in lanes.iter().enumerate().skip(1) {
-            let (index, scale) = match ty.as_struct().filter(|_| position > 1) {
-                Some(body) => {
-                    let field = f.as_bits(index.bits).and_then(|bits| usize::try_from(bits).ok()).unwrap_or(0);
-                    ty = &body.fields[field];
-                    (f.number(width, layout.field_offset(body, field)), 1)
-                }
-                None => {
-                    ty = if position == 1 {
-                        source
-                    } else {
-                        ty.member(0).expect("the verifier has checked the indices")
-                    };
-                    (index.bits, layout.size(ty))
-                }
-            };
-            let factors = [f.resize(index, width, true), f.number(width, scale)];
-            let offset = if scale == 1 { factors[0] } else { f.apply("bvmul", &factors) };
-            let next = f.apply("bvadd", &[address, offset]);
-            for (_, is_signed) in
-                [(Flags::NUSW, true), (Flags::NUW, false)].into_iter().filter(|entry| flags.contains(entry.0))
-            {
-                let is_cut = f.width(index) > width;
-                poison.extend(is_cut.then(|| f.ne(index, f.resize(factors[0], f.width(index), is_signed))));
-                poison.extend((scale > 1).then(|| self.run.overflows("bvmul", &factors, is_signed)));
-                poison.extend((position > 1).then(|| self.run.overflows("bvadd", &[total, offset], is_signed)));
-                poison.push(f.ne(f.less(next, address, false), f.and(f.bool(is_signed), f.is_negative(offset))));
-            }
-            (total, address) = (f.apply("bvadd", &[total, offset]), next);
-            (moves, stays) = (f.or(moves, f.not(f.is(index, 0))), f.and(stays, self.is_in_bounds(base, address)));
-        }
-        poison.push(f.all([f.bool(flags.contains(Flags::INBOUNDS)), moves, f.not(stays)]));
-        Ok(Lane { bits: f.concat(&[self.run.object(base), address]), poison: f.any(poison) })
     }
 
     pub fn memory_instruction(&mut self, inst: &'a Inst, ty: &'a Type) -> Encoded<Lanes> {
@@ -233,7 +170,7 @@ impl<'a> Encoder<'a> {
             f.number(OBJECT_BITS, -2 * self.memory.facts.len() as i64 - 1 - i64::from(self.run.side == Side::Target));
         let start = f.number(self.run.width(ty) - OBJECT_BITS, align.unwrap_or_else(|| layout.align(element)));
         let pointer = f.concat(&[object, start]);
-        let bounds = self.bounds(pointer);
+        let bounds = self.run.bounds(pointer);
         self.memory
             .facts
             .extend([f.eq(bounds[0], start), f.eq(bounds[1], f.apply("bvadd", &[start, f.like(start, size)]))]);

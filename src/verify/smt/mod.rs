@@ -5,6 +5,7 @@
 //! solver is ever taken for a proof, and a counterexample is given only where the encoding is exact.
 
 mod abstraction;
+mod addresses;
 mod calls;
 mod floats;
 mod formula;
@@ -24,7 +25,7 @@ use std::fmt;
 
 pub(crate) use self::patterns::{FLOATS, PatternProver, Proof};
 use self::refinement::Definition;
-pub(crate) use self::rules::{Report, Settings, check_rule, needless_rules};
+pub(crate) use self::rules::{Ledger, Report, Settings, check_rule, needless_rules};
 use self::solver::Solver;
 use crate::ir::{GlobalId, Module};
 use crate::support::diagnostic::Result;

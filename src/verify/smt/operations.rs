@@ -10,7 +10,7 @@ pub(super) type Operand<'a> = (&'a Type, Lanes);
 impl Run<'_> {
     pub fn operation(&mut self, op: Op, flags: Flags, args: &[Operand<'_>], ty: &Type) -> Encoded<Lanes> {
         let (f, types) = (self.f, lane_types(ty)?);
-        if op.effect() == Effect::Ordered {
+        if matches!(op.effect(), Effect::Ordered | Effect::Pinned) {
             return unsupported(format!("`{}`", op.name()));
         }
         let (from, first) = &args[0];
@@ -34,6 +34,39 @@ impl Run<'_> {
                 Ok(args[2].1.iter().map(|&index| self.pick(&sources, index, ty.scalar())).collect())
             }
             Op::ThreadLocal => unsupported("thread-local variables"),
+            Op::Gep => Ok((0..types.len())
+                .map(|at| self.offset(lane(0, at), flags, &[(lane(1, at), lane(2, at).bits)]))
+                .collect()),
+            Op::Indices => Ok((0..types.len()).map(|at| self.defined(f.number(32, at))).collect()),
+            Op::Picked => {
+                let picks = |at, (pick, wanted): (&Lane, &Lane)| {
+                    f.all([f.not(pick.poison), f.is(pick.bits, at), f.not(wanted.poison), f.is(wanted.bits, 1)])
+                };
+                let is_picked = |at| f.any(args[1].1.iter().zip(&args[2].1).map(|pair| picks(at, pair)));
+                Ok((0..types.len()).map(|at| self.defined(f.bit(is_picked(at)))).collect())
+            }
+            Op::DemandLanes => {
+                let is_unwanted = |at| f.or(lane(1, at).poison, f.is(lane(1, at).bits, 0));
+                Ok((0..types.len()).map(|at| self.poison_if(lane(0, at), is_unwanted(at))).collect())
+            }
+            Op::Demand => {
+                let demanded = |at| {
+                    let (own, wanted) = (lane(0, at), lane(1, at).bits);
+                    let noise = f.apply(
+                        "bvand",
+                        &[self.choose("demand", Reach::Run, f.sort(wanted), None), f.apply("bvnot", &[wanted])],
+                    );
+                    Lane { bits: f.apply("bvxor", &[own.bits, noise]), ..own }
+                };
+                Ok((0..types.len()).map(demanded).collect())
+            }
+            _ if op.reduces_with().is_some() => {
+                let step = op.reduces_with().unwrap_or(op);
+                first[1..]
+                    .iter()
+                    .try_fold(first[0], |sum, &lane| self.scalar(step, flags, &[sum, lane], ty, ty))
+                    .map(|sum| vec![sum])
+            }
             _ => {
                 let operands = |at| (0..args.len()).map(|arg| lane(arg, at)).collect::<Lanes>();
                 (0..types.len()).map(|at| self.scalar(op, flags, &operands(at), from.scalar(), ty.scalar())).collect()
@@ -85,6 +118,26 @@ impl Run<'_> {
     pub fn scalar(&mut self, op: Op, flags: Flags, args: &[Lane], from: &Type, to: &Type) -> Encoded<Lane> {
         let f = self.f;
         let mut bits: Vec<_> = args.iter().map(|lane| lane.bits).collect();
+        if op == Op::PtrMask {
+            let address = self.address(bits[0]);
+            let masked = f.apply(
+                "bvand",
+                &[address, f.resize(f.concat(&[f.like(address, -1), bits[1]]), f.width(address), false)],
+            );
+            return Ok(Lane {
+                bits: f.concat(&[self.object(bits[0]), masked]),
+                poison: f.or(args[0].poison, args[1].poison),
+            });
+        }
+        if matches!(op, Op::SShlSat | Op::UShlSat) {
+            let shifted = self.scalar(Op::Shl, Flags::empty(), args, from, to)?;
+            let exact =
+                self.scalar(Op::Shl, if op == Op::SShlSat { Flags::NSW } else { Flags::NUW }, args, from, to)?;
+            return Ok(Lane {
+                bits: f.ite(exact.poison, self.saturated(bits[0], op == Op::SShlSat), shifted.bits),
+                ..shifted
+            });
+        }
         if matches!(from, Type::Ptr(_)) {
             bits.iter_mut().for_each(|bits| *bits = self.address(*bits));
         }
@@ -97,7 +150,7 @@ impl Run<'_> {
             (Type::Float(_), _) | (_, Type::Float(_)) => self.float(op, flags, &bits, from, to)?,
             (_, Type::Ptr(_)) => {
                 let address = f.resize(bits[0], self.width(to) - OBJECT_BITS, false);
-                let object = f.unknown("object at", &[address], Sort::Bits(OBJECT_BITS));
+                let object = f.unknown(&format!("object at {}", f.width(address)), &[address], Sort::Bits(OBJECT_BITS));
                 self.doubt("`inttoptr`");
                 self.defined(f.concat(&[f.ite(f.is(address, 0), f.like(object, 0), object), address]))
             }

@@ -86,11 +86,13 @@ pub(super) struct Run<'a> {
     pub undefined: Vec<Term>,
     /// Something that the encoding knows less about than LLVM does. Proofs still hold, but a counterexample may not.
     pub doubt: Option<String>,
+    /// It is a rule's, which has to hold whatever the function's attributes and the address space are.
+    pub is_for_any_function: bool,
 }
 
 impl<'a> Run<'a> {
     pub fn new(f: &'a Formula, layout: &'a DataLayout, side: Side) -> Self {
-        Self { f, layout, side, reached: f.bool(true), undefined: Vec::new(), doubt: None }
+        Self { f, layout, side, reached: f.bool(true), undefined: Vec::new(), doubt: None, is_for_any_function: false }
     }
 
     pub fn doubt(&mut self, what: impl Into<String>) {

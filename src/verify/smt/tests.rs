@@ -36,7 +36,13 @@ fn the_interpreter_gives_what_the_encoding_allows() {
     // Numbers near the ends of the range, and the bits of special floats, are near these shifts of a few bits.
     let number =
         prop_oneof![any::<u128>(), (-3i128..4, 0..66u32).prop_map(|(bits, shift)| (bits << shift) as u128), 0..70u128];
-    let case = (prop::sample::select(Op::ALL), 0..1u32 << 11, width(), width(), prop::array::uniform3(number));
+    let case = (
+        prop::sample::select(Op::ALL.iter().copied().filter(|op| !op.is_for_opt()).collect::<Vec<_>>()),
+        0..1u32 << 11,
+        width(),
+        width(),
+        prop::array::uniform3(number),
+    );
     let config = Config { cases: 1500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
     let outcome = TestRunner::new(config).run(&case, |(op, flags, width, other, numbers)| {
         let Some((from, to)) = types(op, width, other) else { return Ok(()) };

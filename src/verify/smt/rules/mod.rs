@@ -1,19 +1,24 @@
 //! Proves a rule at a choice of types, and finds the rules that are needless.
 
+mod accesses;
 mod encode;
+mod ledger;
 mod overlap;
+mod queries;
+mod tuples;
 mod types;
 
 use std::fmt::Write;
 
 pub(super) use self::encode::fact_holds;
 use self::encode::{Claim, Encoding};
-use self::types::{Feature, Instance, Instances};
+pub(crate) use self::ledger::Ledger;
+use self::types::{Feature, Instance, Instances, common_flags};
 use super::formula::{Formula, Term};
-use super::run::{Lane, Unsupported, lane_terms, lanes_of, show, show_all};
+use super::run::{Lane, Unsupported, lane_terms, lane_types, lanes_of, show, show_all};
 use super::search::{Outcome, Problem};
 use super::solver::{Answer, Solver};
-use crate::ir::{Module, Type};
+use crate::ir::{Module, Op, Type};
 use crate::rewrite::rules::{Purpose, Rule, RuleSet};
 use crate::support::arena::Map;
 use crate::support::diagnostic::Result;
@@ -72,21 +77,25 @@ pub(crate) fn check_rule(rule: &Rule, settings: &Settings) -> Result<Report> {
         module: Module::default(),
     };
     let (instances, mut report) = (Instances::new(rule), Report::default());
-    let (mut misses, mut first) = (Map::<Feature, u32>::default(), None);
+    let (mut misses, mut applying) = (Map::<(Feature, bool), u32>::default(), Vec::new());
+    // The guards of a rule about memory hold at few widths.
+    let most_misses = MAX_MISSES * if rule.pattern.root.has(Op::takes_state) { 16 } else { 1 };
     for instance in instances.all(&settings.widths) {
-        let features = instances.features(&instance);
-        let is_new = features.iter().any(|feature| misses.get(feature).is_none_or(|&count| count < MAX_MISSES));
+        let features: Vec<_> =
+            instances.features(&instance).into_iter().map(|own| (own, instance.is_big_endian)).collect();
+        let is_new = features.iter().any(|feature| misses.get(feature).is_none_or(|&count| count < most_misses));
         if is_new && instances.is_well_typed(&instance) {
             let applies = checker.record(&instances, &instance, settings, &mut report)?;
             features
                 .into_iter()
-                .for_each(|feature| *misses.entry(feature).or_default() += if applies { MAX_MISSES } else { 1 });
-            first = first.or(applies.then_some(instance));
+                .for_each(|feature| *misses.entry(feature).or_default() += if applies { most_misses } else { 1 });
+            applying.extend(applies.then_some(instance));
         }
         if report.refutation.is_some() {
             return Ok(report);
         }
     }
+    let first = applying.first().cloned();
     // No effort makes up for an approximation.
     report.doubt = checker.doubt.take();
     if let Some(instance) = first.filter(|_| report.proved.is_empty() && report.doubt.is_none()) {
@@ -98,13 +107,34 @@ pub(crate) fn check_rule(rule: &Rule, settings: &Settings) -> Result<Report> {
     }
     if report.proved.is_empty() && report.undecided.is_empty() && report.refutation.is_none() {
         // Its guard may ask for particular widths.
-        let all = [instances.all(&settings.widths), instances.all(&Vec::from_iter(1..=128))].concat();
+        let bytes = Vec::from_iter((8..=64).step_by(8).filter(|_| rule.pattern.root.has(Op::takes_state)));
+        let all = [&bytes, &settings.widths, &Vec::from_iter(1..=128)].map(|widths| instances.all(widths)).concat();
         let shapes = all.iter().find(|instance| instances.is_well_typed(instance)).map(|instance| &instance.lanes);
         let plain = all.iter().filter(|instance| Some(&instance.lanes) == shapes && instances.is_well_typed(instance));
-        for instance in plain.take(MAX_SEARCH) {
+        for instance in plain.take(MAX_SEARCH * most_misses as usize / MAX_MISSES as usize) {
             if checker.record(&instances, instance, settings, &mut report)? {
+                if !instance.is_big_endian && rule.pattern.root.has(Op::takes_state) {
+                    checker.record(
+                        &instances,
+                        &Instance { is_big_endian: true, ..instance.clone() },
+                        settings,
+                        &mut report,
+                    )?;
+                }
+                applying.push(instance.clone());
                 break;
             }
+        }
+    }
+    // What `same` stands for is tried at the first types that leave room for an overflow.
+    let roomy =
+        applying.iter().position(|instance| instances.is_roomy(instance)).unwrap_or(applying.len().saturating_sub(1));
+    for (instance, same) in
+        applying.iter().skip(roomy).take(2).flat_map(|it| common_flags(rule).into_iter().map(move |same| (it, same)))
+    {
+        if report.refutation.is_none() {
+            checker.effort = (settings.effort, QUESTIONS);
+            checker.record(&instances, &Instance { same, ..instance.clone() }, settings, &mut report)?;
         }
     }
     Ok(report)
@@ -162,18 +192,20 @@ impl Checker<'_> {
     }
 
     fn check(&mut self, instance: &Instance) -> Result<Finding> {
-        let (rule, formula, layout) = (self.rule, Formula::default(), self.module.layout.clone());
+        let (rule, formula, layout) = (self.rule, Formula::default(), instance.layout());
+        self.module.layout = layout.clone();
         self.solver.allow(self.effort.0, self.effort.1);
         let Ok(mut encoding) = Encoding::new(&formula, &layout, rule, instance) else { return Ok(Finding::Undecided) };
-        if let Answer::Unsatisfiable = self.solver.satisfy(&formula, encoding.applies(), &[])? {
+        let Ok(applies) = encoding.applies() else { return Ok(Finding::Undecided) };
+        if let Answer::Unsatisfiable = self.solver.satisfy(&formula, applies, &[])? {
             return Ok(Finding::DoesNotApply);
         }
         let mut finding = Finding::Proved;
         for (with_undef, is_reversed) in [(false, false), (false, true), (true, false), (true, true)] {
             let (source, target) =
                 if is_reversed { (&rule.result, &rule.pattern.root) } else { (&rule.pattern.root, &rule.result) };
-            let is_open = || rule.only != Some(Purpose::Compile) && encoding.is_open_to_undef(source, target);
-            if is_reversed && !rule.is_equality || with_undef && !is_open() {
+            let is_open = rule.only != Some(Purpose::Compile) && encoding.is_open_to_undef(source, target);
+            if is_reversed && !rule.is_equality || with_undef && !is_open {
                 continue;
             }
             let claim = match encoding.claim(source, target, with_undef) {
@@ -182,21 +214,15 @@ impl Checker<'_> {
             };
             self.doubt = self.doubt.take().or(claim.doubt.as_ref().map(ToString::to_string));
             let lanes = claim.variables.iter().flatten().chain([&claim.source, &claim.target]);
-            let shown: Vec<_> = lanes.flat_map(|lanes| lane_terms(lanes)).collect();
+            let notes = claim.notes.iter().flat_map(|note| lane_terms(&[note.2]));
+            let shown: Vec<_> = notes.chain(lanes.flat_map(|lanes| lane_terms(lanes))).collect();
             let Claim { assumed, excused, ref obligations, .. } = claim;
             match (Problem { formula: &formula, assumed, excused, obligations, shown: &shown })
                 .solve(&mut self.solver)?
             {
                 Outcome::Holds => {}
                 Outcome::Broken(index, values) if claim.doubt.is_none() => {
-                    return Ok(self.refutation(
-                        &formula,
-                        instance,
-                        Goal { is_reversed, with_undef },
-                        &claim,
-                        index,
-                        &values,
-                    ));
+                    return Ok(self.refutation(&encoding, Goal { is_reversed, with_undef }, &claim, index, &values));
                 }
                 // The other goals are seldom easier, but each can still be refuted at a narrower type.
                 _ if is_reversed || with_undef => finding = Finding::Undecided,
@@ -206,35 +232,44 @@ impl Checker<'_> {
         Ok(finding)
     }
 
-    fn refutation(
-        &self,
-        f: &Formula,
-        instance: &Instance,
-        goal: Goal,
-        claim: &Claim,
-        index: usize,
-        values: &[Term],
-    ) -> Finding {
+    fn refutation(&self, encoding: &Encoding<'_>, goal: Goal, claim: &Claim, index: usize, values: &[Term]) -> Finding {
+        let f = encoding.f;
         let text = |ty: &Type, lanes: &[Lane]| {
-            show_all(ty, lanes.iter().map(|&lane| show(&self.module, f, ty.scalar(), lane)))
+            let typed = lanes.iter().zip(lane_types(ty).unwrap_or_default());
+            show_all(ty, typed.map(|(&lane, ty)| show(&self.module, f, ty, lane)))
         };
         let (values, mut lines, mut varying) = (lanes_of(values), String::new(), Vec::new());
-        let mut values = &values[..];
-        for (var, picks) in self.rule.pattern.vars.iter().zip(&claim.variables) {
-            let ty = instance.ty(var.ty).to_type();
+        let (notes, mut values) = values.split_at(claim.notes.len());
+        for (var, picks) in
+            self.rule.pattern.vars.iter().zip(&claim.variables).filter(|(_, picks)| !picks[0].is_empty())
+        {
+            let ty = encoding.shown_type(var.ty);
             let mut texts: Vec<_> =
                 picks.iter().map(|lanes| text(&ty, values.split_off(..lanes.len()).unwrap_or_default())).collect();
             texts.dedup();
             varying.extend((texts.len() > 1).then(|| format!("`never_undef({})`", var.name)));
-            let _ = write!(lines, "\n  {} = {ty} {}", var.name, texts.join(" at one use, and "));
+            // An alignment that the rule does not name has a name of the resolver's.
+            let is_unnamed = var.name.starts_with("Align") && var.name.ends_with('\'');
+            if is_unnamed && index > 0 {
+                continue;
+            }
+            let name = if is_unnamed { "an alignment" } else { &var.name };
+            let ty = match ty.scalar() {
+                Type::Ptr(bits @ 1..) => ty.to_string().replace(&format!(" addrspace({bits})"), &bits.to_string()),
+                _ => ty.to_string(),
+            };
+            let _ = write!(lines, "\n  {name} = {ty} {}", texts.join(" at one use, and "));
+        }
+        for ((name, ty, _), &lane) in claim.notes.iter().zip(notes).filter(|_| index > 0) {
+            let _ = write!(lines, "\n  {name}: {}", text(ty, &[lane]));
         }
         let (source, target) = values.split_at(claim.source.len());
         let (old, new) = if goal.is_reversed { ("result", "pattern") } else { ("pattern", "result") };
         let is_poison = |lane: &Lane| f.as_bool(lane.poison) == Some(true);
         let adds_poison =
-            index > 0 && source.iter().zip(target).any(|(source, target)| !is_poison(source) && is_poison(target));
-        if index > 0 {
-            let ty = instance.ty(self.rule.result.ty).to_type();
+            index == 1 && source.iter().zip(target).any(|(source, target)| !is_poison(source) && is_poison(target));
+        if index == 1 {
+            let ty = encoding.shown_type(self.rule.result.ty);
             let _ = write!(lines, "\n  the {old} gives {}\n  the {new} gives {}", text(&ty, source), text(&ty, target));
         }
         let complaint = if adds_poison { "adds poison" } else { &claim.obligations[index].complaint };

@@ -46,7 +46,10 @@ fn is_same_literal(a: &Term, b: &Term) -> bool {
     match (&a.kind, &b.kind) {
         (TermKind::Int(a), TermKind::Int(b)) => a == b,
         (TermKind::Float(a), TermKind::Float(b)) => a.to_bits() == b.to_bits(),
-        (TermKind::Poison, TermKind::Poison) | (TermKind::Reciprocal(_), TermKind::Reciprocal(_)) => true,
+        (TermKind::Query(a, _), TermKind::Query(b, _)) => a == b,
+        (TermKind::Poison, TermKind::Poison)
+        | (TermKind::Undef, TermKind::Undef)
+        | (TermKind::Reciprocal(_), TermKind::Reciprocal(_)) => true,
         _ => false,
     }
 }

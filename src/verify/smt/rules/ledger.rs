@@ -1,0 +1,76 @@
+//! Remembers what has been proved, so that a check after an edit proves only what the edit changed.
+//!
+//! A line has a key, the types at which the rule is proved, and those at which it is undecided. The key is a hash of all
+//! that the verdict rests on: the rule with its names resolved, the settings, and the source of the prover itself.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::sync::LazyLock;
+
+use sha2::{Digest, Sha256};
+
+use super::{Report, Settings};
+use crate::rewrite::rules::{Rule, TermKind};
+
+macro_rules! sources {
+    ($($name:literal),*) => { [$(include_str!($name)),*] };
+}
+
+/// Comments and layout make no difference to it.
+static PROVER: LazyLock<Sha256> = LazyLock::new(|| {
+    let own = sources!("mod.rs", "accesses.rs", "encode.rs", "queries.rs", "tuples.rs", "types.rs");
+    let shared = sources!("../abstraction.rs", "../addresses.rs", "../floats.rs", "../formula.rs", "../operations.rs");
+    let lines =
+        own.into_iter().chain(shared).chain(sources!("../run.rs", "../search.rs", "../solver.rs")).flat_map(str::lines);
+    let words = lines.filter(|line| !line.trim_start().starts_with("//")).flat_map(str::split_whitespace);
+    words.fold(Sha256::new(), Digest::chain_update)
+});
+
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Ledger(BTreeMap<String, [String; 2]>);
+
+impl Ledger {
+    /// Nothing, if the text is something else.
+    pub fn parse(text: &str) -> Option<Self> {
+        let entry = |line: &str| match line.split(';').map(str::trim).collect::<Vec<_>>()[..] {
+            [key, proved, undecided] if !proved.is_empty() => Some((key.into(), [proved.into(), undecided.into()])),
+            _ => None,
+        };
+        text.lines().filter(|line| !line.trim().is_empty()).map(entry).collect::<Option<_>>().map(Self)
+    }
+
+    pub fn text(&self) -> String {
+        self.0.iter().map(|(key, [proved, undecided])| format!("{key};{proved};{undecided}\n")).collect()
+    }
+
+    pub fn get(&self, rule: &Rule, settings: &Settings) -> Option<Report> {
+        let [proved, undecided] = self
+            .0
+            .get(&key(rule, settings))?
+            .each_ref()
+            .map(|labels| labels.split_whitespace().map(Into::into).collect());
+        Some(Report { proved, undecided, ..Report::default() })
+    }
+
+    /// Only a rule that has passed is remembered.
+    pub fn insert(&mut self, rule: &Rule, settings: &Settings, report: &Report) {
+        if report.refutation.is_none() && !report.proved.is_empty() {
+            self.0.insert(key(rule, settings), [report.proved.join(" "), report.undecided.join(" ")]);
+        }
+    }
+}
+
+fn key(rule: &Rule, settings: &Settings) -> String {
+    let pattern = &rule.pattern;
+    let mut text = format!("{:?} {} {} {:?}", settings.widths, settings.effort, rule.is_equality, rule.only);
+    for term in rule.terms() {
+        let ty = (term.ty, pattern.scalars[term.ty.scalar], pattern.shapes[term.ty.shape], term.is_constant);
+        _ = match &term.kind {
+            TermKind::Op(op, flags, _) => write!(text, " {op:?} {flags:?} {ty:?}"),
+            TermKind::Query(query, _) => write!(text, " {query:?}"),
+            TermKind::Reciprocal(_) => write!(text, " reciprocal {ty:?}"),
+            leaf => write!(text, " {leaf:?} {ty:?}"),
+        };
+    }
+    PROVER.clone().chain_update(text).finalize()[..12].iter().map(|byte| format!("{byte:02x}")).collect()
+}
