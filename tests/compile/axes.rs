@@ -63,7 +63,8 @@ fn without_rules_the_engines_reach_the_same_cost() {
 fn without_passes_only_dead_code_goes() {
     let input = "define i8 @f(ptr %p, i8 %x) { %dead = mul i8 %x, 3  store i8 %x, ptr %p  %v = load i8, ptr %p
         %half = lshr i8 %v, 1  %sum = add i8 %half, 1  ret i8 %sum }";
-    let output = common::glair_with_input(["opt", "-", "--passes", "none"], input).success().unwrap();
+    let output =
+        common::glair_with_input(["opt", "-", "--passes", "none", "--rules", "none"], input).success().unwrap();
     assert!(!output.contains("mul") && output.contains("load") && output.contains("add i8"), "{output}");
 }
 

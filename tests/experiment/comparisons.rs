@@ -38,9 +38,9 @@ fn an_ablation_gives_each_part_its_share() {
     let ablation = "[ablation]\nstart = 'glair worklist rules=none passes=none'\npasses = 'glair worklist rules=none'\n\
                     ilp = 'glair worklist ilp rules=none'\nrules = 'glair worklist ilp'";
     let lab = Lab::new(&format!("command = 'opt+compile'\n[[program]]\nmodules = '*.ll'\n{ablation}"), &[]);
-    // Only a pass forwards the store, and only a rule undoes the two `xor`s.
-    let module = "define i32 @f(ptr %p, i32 %x, i32 %y) {
-        store i32 %x, ptr %p  %a = load i32, ptr %p  %b = xor i32 %a, %y  %c = xor i32 %b, %y  ret i32 %c }";
+    // Only a pass finds the byte swap, and only a rule undoes the two `xor`s.
+    let module = "define i16 @f(i16 %x, i16 %y) { %up = shl i16 %x, 8  %down = lshr i16 %x, 8  %a = or i16 %up, %down
+        %b = xor i16 %a, %y  %c = xor i16 %b, %y  ret i16 %c }";
     lab.write("a.ll", module);
     lab.write("broken.ll", "define");
     lab.run("out", &[]);
@@ -52,7 +52,7 @@ fn an_ablation_gives_each_part_its_share() {
     };
     assert_eq!(column("part"), ["start", "passes", "ilp", "rules", "all steps"]);
     assert_eq!(column("programs"), ["1"; 5]);
-    assert_eq!(column("IR instructions"), ["", "0.800 (24%)", "1.000 (0%)", "0.500 (76%)", "0.400"]);
+    assert_eq!(column("IR instructions"), ["", "0.667 (37%)", "1.000 (0%)", "0.500 (63%)", "0.333"]);
     assert!(column("size")[4].parse::<f64>().unwrap() < 1.0);
     assert!(lab.read("out/plots/x86-64-ablation.svg").contains(">50.00<"));
 }
