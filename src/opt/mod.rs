@@ -33,6 +33,10 @@ use crate::support::diagnostic::{Error, Result};
 const MOST_TURNS: usize = 8;
 /// A smaller fall in the cost is an error of rounding.
 const LEAST_GAIN: f64 = 1e-4;
+/// A turn takes time for the whole body, and gains less than the one before. So another follows only if this one saved
+/// this fraction of what the body costs beyond a small one.
+const WORTH_A_TURN: f64 = 0.02;
+const SMALL_BODY: f64 = 50.0;
 
 impl Module {
     /// Optimizes each function.
@@ -109,7 +113,11 @@ impl Job<'_> {
                 self.observer.discard_turn();
                 break;
             }
+            let is_settled = cost - next_cost < (cost - SMALL_BODY) * WORTH_A_TURN;
             (*body, cost) = (next, next_cost);
+            if is_settled {
+                break;
+            }
             if turn == MOST_TURNS {
                 self.stats.note_exhausted("turns", self.name);
             }
