@@ -17,8 +17,8 @@ type Users = SmallVec<[(InstId, Block); 2]>;
 
 /// How much more seldom a block has to run before an instruction with several operands sinks into it.
 const SINK_GAIN: f32 = 0.9;
-/// The constants that may stay in registers through one loop.
-const HOISTED_CONSTANTS: usize = 4;
+/// The constants that may stay in registers through a loop even if it seems to have none to spare.
+const HOISTED_CONSTANTS: i32 = 4;
 /// How many of an instruction's origins are searched for the source location of a copy.
 const SEEN_ORIGINS: usize = 16;
 
@@ -105,12 +105,15 @@ impl Placer<'_> {
             Pin::Constant => self.hoist_constant(id, users),
             Pin::After(_) => {
                 let users = self.repeat_for_calls(id, users);
-                let origins = self.top_origins(id);
+                let is_new = self.code.insts[id].origins.is_empty();
+                let origins = if is_new { self.top_users(id, &users) } else { self.top_origins(id) };
                 let origin_of = |block| context.cfg.dominator_among(&origins, block);
                 // What the input computed on several paths is still computed on each, and not once above them all.
                 let is_split = users.iter().all(|&(_, block)| origin_of(block).is_some());
                 let groups = grouped(users, |block| origin_of(block).filter(|_| is_split));
-                self.put_copies(id, groups, |placer, origin, users| placer.best_block(id, origin, users));
+                self.put_copies(id, groups, |placer, origin, users| {
+                    placer.best_block(id, origin.filter(|_| !is_new), users)
+                });
             }
         }
         Ok(())
@@ -141,6 +144,18 @@ impl Placer<'_> {
             self.put(copy, user.1);
         }
         Users::new()
+    }
+
+    /// For what only a rule has made, the basic blocks of its users that no other dominates, if a copy in each runs less
+    /// often than one above them all.
+    fn top_users(&self, id: InstId, users: &Users) -> SmallVec<[Block; 2]> {
+        let (context, cfg) = (self.context, &self.context.cfg);
+        let tops = cfg.topmost(users.iter().map(|&(_, block)| block));
+        let frequency = |block| context.frequency(context.hoisted(block, self.earliest[id]));
+        let above = tops.first().zip(tops.last()).map(|(&first, &last)| cfg.common_dominator(first, last));
+        let apart: f32 = tops.iter().map(|&block| frequency(block)).sum();
+        let pays = context.wants_speed() && above.is_some_and(|above| apart < SINK_GAIN * frequency(above));
+        if pays { tops } else { SmallVec::new() }
     }
 
     /// The origins that have the operands and that no other dominates, in preorder.
@@ -216,7 +231,8 @@ impl Placer<'_> {
                 insts[twin].is_extended |= insts[id].is_extended;
                 users.iter().for_each(|&(user, _)| insts[user].replace(id, twin));
             } else if let Some(before) = context.before_loop(header)
-                && self.hoisted[header].len() < HOISTED_CONSTANTS
+                && (self.hoisted[header].len() as i32)
+                    < context.spare_registers(header).unwrap_or(0).max(HOISTED_CONSTANTS)
             {
                 let copy = self.copy(id, &users);
                 self.hoisted[header].push(copy);

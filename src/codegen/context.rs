@@ -1,6 +1,7 @@
 //! What the stages from selection on know of a function apart from its instructions.
 
-use crate::codegen::attributes::FramePointer;
+use crate::codegen::attributes::{FramePointer, Objective};
+use crate::codegen::induction::{CountedLoop, Induction, Survey};
 use crate::codegen::legalize::Legal;
 use crate::codegen::mir::{Inst, Origin, SourceLocation};
 use crate::ir::cfg::{Cfg, Loops};
@@ -12,7 +13,7 @@ use crate::ir::{
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::dataflow::BuilderHooks;
 use crate::rewrite::node::{Address, Binding, Kind, Node, Ty};
-use crate::support::arena::{Key, Map};
+use crate::support::arena::{Arena, Key, Map, Set};
 use crate::target::{RegClassId, Target};
 
 pub(crate) struct Context<'a> {
@@ -24,6 +25,12 @@ pub(crate) struct Context<'a> {
     pub cfg: Cfg,
     pub loops: Loops,
     pub frequencies: Frequencies,
+    /// The phis that are add recurrences in the graph. Selection makes a phi for each recurrence that it keeps.
+    pub inductions: Map<Value, Induction>,
+    pub counted_loops: Vec<CountedLoop>,
+    /// The values that a loop's next iteration has to wait for.
+    pub carried: Set<Value>,
+    spare_registers: Arena<Block, i32>,
     /// The argument that a phi has for a predecessor.
     incoming: Map<(Value, Block), Value>,
 }
@@ -47,7 +54,52 @@ impl<'a> Context<'a> {
             FramePointer::NonLeaf => legal.needs_frame_pointer || calls(),
             FramePointer::All => true,
         };
-        Self { module, target, function, legal, has_frame_pointer, cfg, loops, frequencies, incoming }
+        let mut homes = Arena::filled(None, legal.body.values.len());
+        for (block, data) in legal.body.blocks.iter() {
+            data.insts.iter().for_each(|&value| homes[value] = Some(block));
+        }
+        let survey = Survey { body: &legal.body, cfg: &cfg, loops: &loops, homes: &homes };
+        let inductions = survey.inductions();
+        let counted_loops = survey.counted_loops(&inductions);
+        let carried = survey.carried(|phi| inductions.contains_key(&phi));
+        let integers = target.reg_class_for(Ty::scalar(target.word()));
+        let registers = integers.map(|it| target.allocatable(it, has_frame_pointer)).unwrap_or_default();
+        let callee_saved = registers.iter().filter(|it| target.stack.callee_saved.contains(it)).count();
+        let spare_registers = survey.spare_registers(&frequencies, [registers.len(), callee_saved]);
+        Self {
+            module,
+            target,
+            function,
+            legal,
+            has_frame_pointer,
+            cfg,
+            loops,
+            frequencies,
+            inductions,
+            counted_loops,
+            carried,
+            spare_registers,
+            incoming,
+        }
+    }
+
+    /// The phis of a basic block that stay phis whatever is selected.
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Value> {
+        self.legal.body.phis(block).filter(|phi| !self.inductions.contains_key(phi))
+    }
+
+    /// The predecessors of a loop's header that are in the loop.
+    pub fn latches(&self, header: Block) -> impl Iterator<Item = Block> {
+        self.cfg.predecessors[header].iter().copied().filter(move |&from| self.cfg.dominates(header, from))
+    }
+
+    /// About how many integer registers the input leaves free in the innermost loop around `block`.
+    pub fn spare_registers(&self, block: Block) -> Option<i32> {
+        Some(self.spare_registers[self.loops.innermost[block]?])
+    }
+
+    pub fn wants_speed(&self) -> bool {
+        self.legal.settings.objective == Objective::Speed
     }
 
     pub fn incoming(&self, phi: Value, from: Block) -> Value {
@@ -143,6 +195,7 @@ impl BuilderHooks for Context<'_> {
         if let Some(&Constant::Global(id)) = body.as_constant(value) {
             facts.zeros |= u128::from(self.module.globals[id].align.unwrap_or(1) - 1);
         }
+        self.legal.promises.get(&value).into_iter().for_each(|promised| _ = facts.learn(promised));
         // A register holds one value, however often it is read.
         facts.never_undef = true;
     }

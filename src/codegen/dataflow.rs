@@ -1,12 +1,14 @@
-//! Splits a legalized body into its graph and its skeleton. Plain loads are e-nodes, and phis are leaves.
+//! Splits a legalized body into its graph and its skeleton. Plain loads are e-nodes, and phis are leaves,
+//! but for induction variables, which are add recurrences.
 
 use super::context::Context;
+use super::induction::{CountedLoop, Induction, Step};
 use crate::ir::{Block, Body, Constant, DataLayout, Effect, Flags, Inst, Op, Opcode, Value};
 use crate::rewrite::analysis::alias::{Base, Location};
 use crate::rewrite::analysis::memory::{Contents, Memory, Writes};
 use crate::rewrite::dataflow::{BuilderHooks, Dataflow, GraphBuilder};
-use crate::rewrite::node::{Id, Node, Setting, Ty};
-use crate::rewrite::rules::may_trap;
+use crate::rewrite::node::{Id, LoopExit, Node, Setting, Ty};
+use crate::rewrite::rules::{SPARE_STEP_BITS, may_trap};
 use crate::support::arena::Map;
 
 /// How many earlier copies of a division are tried for one that dominates the next.
@@ -16,7 +18,10 @@ pub(super) fn build<G: GraphBuilder>(context: &Context<'_>) -> Dataflow<G> {
     let (body, cfg, layout) = (&context.legal.body, &context.cfg, &context.target.layout);
     let function = context.module.globals[context.function].as_function();
     let flushes_denormals = function.is_some_and(|function| context.module.flushes_denormals(function));
-    let flow = Dataflow::new(body, Setting::new(cfg, layout, flushes_denormals));
+    let mut setting = Setting::new(cfg, layout, flushes_denormals);
+    setting.repertoire = Some(context.target.repertoire.clone());
+    setting.depths = context.loops.depth.values().copied().collect();
+    let flow = Dataflow::new(body, setting);
     let mut builder = Builder { context, body, layout, flow, divisions: Map::default(), bases: Map::default() };
     let mut memory = Memory::new(body, cfg, |inst| writes(layout, body, inst));
     for &block in &cfg.order {
@@ -25,13 +30,14 @@ pub(super) fn build<G: GraphBuilder>(context: &Context<'_>) -> Dataflow<G> {
         memory.leave(block, contents);
     }
     for &block in &cfg.order {
-        for user in builder.flow.skeleton[block].clone().into_iter().chain(body.phis(block)) {
+        for user in builder.flow.skeleton[block].clone().into_iter().chain(context.phis(block)) {
             for &arg in &body.inst(user).args {
                 let root = builder.operand(arg);
                 builder.flow.roots.push(root);
             }
         }
     }
+    context.counted_loops.iter().for_each(|counted| builder.note_exit(counted));
     builder.flow
 }
 
@@ -73,7 +79,10 @@ impl<G: GraphBuilder> Builder<'_, G> {
             let class = match &inst.opcode {
                 &Opcode::Op(op) if op.effect() != Effect::Ordered && is_typed() => self.operation(value, op, block),
                 Opcode::Debug(_) => continue,
-                Opcode::Phi => self.phi(value, inst),
+                Opcode::Phi => match context.inductions.get(&value) {
+                    Some(induction) => self.recurrence(value, induction, block),
+                    None => self.phi(value, inst),
+                },
                 Opcode::CallResult(_) => self.flow.leaf(body, context, value),
                 Opcode::Load(access) if access.is_plain() && is_typed() => self.load(value, inst.args[0], contents),
                 _ => match context.node(body, value) {
@@ -108,7 +117,12 @@ impl<G: GraphBuilder> Builder<'_, G> {
         let (body, ty) = (self.body, self.body.ty(value));
         let node = Node::op(Op::Load, Flags::empty(), Ty::of(ty), [self.operand(address)]);
         let location = self.location(address, value);
-        if let Some(known) = contents.at(location).find(|known| body.ty(known.value) == ty) {
+        // A load that breaks its promise gives poison, which one with no such promise does not.
+        let promised = |value| self.context.legal.promises.get(&value);
+        let serves = |other| {
+            body.ty(other) == ty && promised(other).is_none_or(|it| it.never_poison || Some(it) == promised(value))
+        };
+        if let Some(known) = contents.at(location).find(|known| serves(known.value)) {
             return self.operand(known.value);
         }
         contents.load(location, value);
@@ -135,6 +149,12 @@ impl<G: GraphBuilder> Builder<'_, G> {
             _ if op == Op::Freeze => graph.add(node.anchored(value)),
             _ => graph.add(node),
         };
+        self.context
+            .legal
+            .promises
+            .get(&value)
+            .into_iter()
+            .for_each(|promised| self.flow.graph.assume(class, promised));
         let facts = *self.flow.graph.facts(class);
         self.flow.settled(class, &facts)
     }
@@ -147,6 +167,34 @@ impl<G: GraphBuilder> Builder<'_, G> {
         let class = self.flow.graph.add(node.anchored(value));
         copies.push((block, class));
         class
+    }
+
+    fn recurrence(&mut self, phi: Value, induction: &Induction, header: Block) -> Id {
+        let ty = Ty::of(self.body.ty(phi));
+        let step = match induction.step {
+            Step::Constant(bits) => self.flow.graph.add(Node::constant(ty, bits)),
+            Step::Invariant(value) => self.operand(value),
+        };
+        let node = Node::op(Op::AddRec, induction.flags, ty, [self.operand(induction.start), step]);
+        self.flow.graph.add(node.anchored(self.body.blocks[header].insts[0]))
+    }
+
+    /// A loop that may end in another way can still count by an address, if its count is far too small to wrap one round.
+    fn note_exit(&mut self, counted: &CountedLoop) {
+        let is_small = |builder: &mut Self, value| {
+            let class = builder.operand(value);
+            let facts = builder.flow.graph.facts(class);
+            facts.ty.bits() == 64 && u32::from(facts.sign_bits) + SPARE_STEP_BITS > 32 + 1
+        };
+        let Induction { start, step, .. } = counted.variable;
+        let is_short = matches!(step, Step::Constant(step) if matches!(step as i64, 1 | -1))
+            && is_small(self, start)
+            && is_small(self, counted.limit);
+        if counted.runs_to_its_end || is_short {
+            let (test, addresses) =
+                (self.operand(counted.test), counted.addresses.iter().map(|&it| self.operand(it)).collect());
+            self.flow.graph.setting_mut().exits.insert(counted.header, LoopExit { test, addresses });
+        }
     }
 
     fn phi(&mut self, value: Value, inst: &Inst) -> Id {

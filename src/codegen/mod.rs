@@ -6,11 +6,14 @@ mod context;
 mod dataflow;
 mod emit;
 mod frame;
+mod induction;
 pub(crate) mod isel;
 mod layout;
 mod legalize;
+mod lower;
 mod mir;
 pub(crate) mod prepare;
+mod pressure;
 mod regalloc;
 mod schedule;
 
@@ -165,6 +168,7 @@ fn saturate(
     stats: &mut Stats,
 ) -> (Dataflow, Rewriting) {
     let mut flow = stats.timed("build", || dataflow::build::<egraph::Graph>(context));
+    stats.timed("build", || lower::lower(&mut flow.graph, &context.target.repertoire));
     stats.egraph.built_nodes = flow.graph.ids();
     let saturation =
         stats.timed("saturate", || egraph::saturate(&mut flow, rules, Purpose::Compile, budget, None, watch));
@@ -184,7 +188,8 @@ fn combine(
     stats.egraph.built_nodes = flow.graph.len();
     let price = &|dag: &_, node: &_| price(context.target, dag, node);
     let combiner = Combiner { rules, purpose: Purpose::Compile, order, price };
-    let (flow, report) = stats.timed("combine", || combiner.rewrite(&context.legal.body, flow, watch));
+    let (mut flow, report) = stats.timed("combine", || combiner.rewrite(&context.legal.body, flow, watch));
+    stats.timed("build", || lower::lower(&mut flow.graph, &context.target.repertoire));
     stats.note_combination(name, rules, &report);
     (flow, Rewriting::Worklist(report))
 }

@@ -135,7 +135,21 @@ ops! {
         Free(1) =>
             /// These two read and write a numbered port of the machine. Only a description's intrinsics make them.
             Input "input";
-        Free(2) => Output "output";
+        Free(2) => Output "output",
+            /// For patterns only: the two things that one instruction does.
+            Also "also";
+    }
+    // What follows is for the loops of `compile`.
+    Pinned {
+        Same(Int, 2) =>
+            /// An add recurrence: its start in a loop's first iteration, and its step more in each that follows.
+            AddRec "addrec";
+        Same(Int, 1) =>
+            /// In a result only: its operand, which has to be known before the loop that the match is in.
+            Invariant "invariant";
+        Free(2) =>
+            /// At a pattern's root only: a test that ends its loop, and an address that each iteration accesses.
+            Ends "ends";
     }
     // What follows is for `opt` alone, since legalization leaves none of it.
     Pure {
@@ -184,7 +198,7 @@ ops! {
 
 impl Op {
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|op| op.name() == name && !op.is_for_opt())
+        Self::ALL.iter().copied().find(|op| op.name() == name && !op.is_for_opt() && !op.is_for_loops())
     }
 
     /// In a rule, `load` and `store` are the operations on a state of memory.
@@ -194,6 +208,10 @@ impl Op {
 
     pub fn is_for_opt(self) -> bool {
         self >= Self::Gep
+    }
+
+    pub fn is_for_loops(self) -> bool {
+        matches!(self, Self::AddRec | Self::Invariant | Self::Ends)
     }
 
     /// Whether it only says what a user looks at. The rules that are rooted at it apply at once, so it is no e-node.
@@ -250,7 +268,7 @@ impl Op {
         let fast_math =
             Flags::NNAN | Flags::NINF | Flags::NSZ | Flags::ARCP | Flags::CONTRACT | Flags::AFN | Flags::REASSOC;
         match (self, self.signature()) {
-            (Add | Sub | Mul | Shl | Trunc, _) => Flags::NUW | Flags::NSW,
+            (Add | Sub | Mul | Shl | Trunc | AddRec, _) => Flags::NUW | Flags::NSW,
             (UDiv | SDiv | LShr | AShr, _) => Flags::EXACT,
             (Or, _) => Flags::DISJOINT,
             (Gep, _) => Flags::INBOUNDS | Flags::NUSW | Flags::NUW,

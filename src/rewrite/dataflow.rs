@@ -79,6 +79,7 @@ impl<G: GraphBuilder> Dataflow<G> {
             *other = copy(&mut self.graph, &mut graph, *other);
         }
         graph.setting_mut().scopes = scopes;
+        graph.setting_mut().exits.clear();
         Dataflow { graph, skeleton: self.skeleton, roots: self.roots, classes: self.classes }
     }
 

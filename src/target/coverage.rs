@@ -1,24 +1,16 @@
-//! Which operations a target can select whatever their operands are. Legalization rewrites the others.
+//! Which operations a target can select whatever their operands are.
 
 use super::{Entry, Role, Target};
 use crate::ir::{Flags, Op, Signature};
-use crate::rewrite::node::{Forest, Kind, Node, Scalar, Terms, Ty};
+use crate::rewrite::node::{Forest, Kind, Node, Repertoire, Scalar, Terms, Ty};
 use crate::rewrite::rules::{Match, Site};
-use crate::support::arena::Set;
 
-#[derive(Clone, Debug, Default)]
-pub(super) struct Coverage {
-    /// An operation, the type of its result, and that of its last operand. `None` there means that some type will do.
-    pub selects: Set<(Op, Ty, Option<Ty>)>,
-    pub rotates: Set<(Op, Ty)>,
-}
-
-impl Coverage {
-    pub fn of(target: &Target) -> Self {
-        let held: Vec<Ty> = target.reg_classes.values().flat_map(|reg_class| reg_class.holds.clone()).collect();
-        let word = Ty::scalar(Scalar::Int(target.layout.pointer_bits(0) as u8));
-        let mut coverage = Self::default();
-        for &(op, result) in target.by_root.keys() {
+impl Target {
+    pub(super) fn find_repertoire(&self) -> Repertoire {
+        let held: Vec<Ty> = self.reg_classes.values().flat_map(|reg_class| reg_class.holds.clone()).collect();
+        let word = Ty::scalar(Scalar::Int(self.layout.pointer_bits(0) as u8));
+        let mut repertoire = Repertoire { held: held.clone(), ..Repertoire::default() };
+        for &(op, result) in self.by_root.keys() {
             let Some(op) = op else { continue };
             for &last in &held {
                 let mut types = vec![last; op.arity()];
@@ -29,19 +21,17 @@ impl Coverage {
                     _ => {}
                 }
                 let operands: Vec<usize> = (1..=op.arity()).collect();
-                if target.covers(op, result, &types, &operands) {
-                    coverage.selects.extend([(op, result, Some(last)), (op, result, None)]);
+                if self.covers(op, result, &types, &operands) {
+                    repertoire.selects.extend([(op, result, Some(last)), (op, result, None)]);
                 }
-                if matches!(op, Op::FShl | Op::FShr) && target.covers(op, result, &types, &[1, 1, 3]) {
-                    coverage.rotates.insert((op, result));
+                if matches!(op, Op::FShl | Op::FShr) && self.covers(op, result, &types, &[1, 1, 3]) {
+                    repertoire.rotates.insert((op, result));
                 }
             }
         }
-        coverage
+        repertoire
     }
-}
 
-impl Target {
     /// Tries the patterns on one node whose `operands` are values of these `types`, of which nothing else is known.
     fn covers(&self, op: Op, result: Ty, types: &[Ty], operands: &[usize]) -> bool {
         let mut probe = Forest::default();

@@ -1,6 +1,6 @@
 //! The instructions of a description, and the operands that they are written in.
 
-use super::{AlternativeId, ConditionId, FormId, OperandId, Reach, RegClassId, Template};
+use super::{AlternativeId, ConditionId, FormId, InstructionId, OperandId, Reach, RegClassId, Template};
 use crate::ir::Reg;
 use crate::rewrite::node::{Address, Binding};
 use crate::rewrite::rules::{Pattern, Term};
@@ -81,6 +81,8 @@ pub(crate) struct Instruction {
     pub entry: Entry,
     /// An effect has none.
     pub result: Option<FormId>,
+    /// If its pattern is an `also`, the form of the second part. In a register, that is its first temporary.
+    pub second: Option<FormId>,
     /// It emits nothing: the register of this field already holds the result.
     pub alias: Option<usize>,
     /// The register class of the register that its text calls `out`. That is its result, unless the result is glue or
@@ -102,6 +104,8 @@ pub(crate) struct Instruction {
     pub clobbers: Vec<Reg>,
     /// It writes registers before it has read all its operands.
     pub is_early: bool,
+    /// It is shorter if `out` is the register of its first operand.
+    pub is_compressible: bool,
     /// It changes every register that the convention does not preserve, and needs an aligned stack.
     pub calls: bool,
     /// One bit for each glue register that it writes.
@@ -114,6 +118,10 @@ pub(crate) struct Instruction {
     pub sets: Vec<ConditionId>,
     /// For a branch, the text that jumps if its condition is false.
     pub inverse: Option<Template>,
+    /// If it writes glue and another instruction has the same text, the first that has it.
+    pub twins: Option<InstructionId>,
+    /// For a select that branches, what it costs when the branch goes the less likely way.
+    pub mispredict: u32,
     /// How many bytes away a branch's target may be.
     pub range: Option<u32>,
 }

@@ -34,7 +34,7 @@ impl Instance<'_> {
                 false
             }
             TermKind::Op(op, _, args) if op.effect() == Effect::Ordered => {
-                let takes_address = !matches!(op, Op::Branch | Op::Input | Op::Output);
+                let takes_address = !matches!(op, Op::Also | Op::Branch | Op::Input | Op::Output);
                 args.first().is_none_or(|first| !takes_address || self.scalar(first) == target.word())
             }
             TermKind::Op(op, _, args) => {

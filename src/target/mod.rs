@@ -16,6 +16,7 @@ mod template;
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 pub(crate) use convention::{Abi, Convention};
 pub(crate) use entry::*;
@@ -25,7 +26,7 @@ pub(crate) use subtarget::{Conditions, Subtarget};
 pub(crate) use template::{Modifier, Part, Template};
 
 use crate::ir::{DataLayout, Op, Reg, Type};
-use crate::rewrite::node::Ty;
+use crate::rewrite::node::{Repertoire, Ty};
 use crate::support::arena::{Arena, Map, key};
 use crate::support::diagnostic::{Error, Result, Source, Span};
 use crate::support::shipped::TARGETS;
@@ -60,6 +61,8 @@ pub struct Target {
     pub(crate) jump_range: Option<u32>,
     pub(crate) reg_classes: Arena<RegClassId, RegClass>,
     pub(crate) registers: Arena<Reg, Register>,
+    /// The registers that have shorter encodings.
+    pub(crate) compact: Vec<Reg>,
     pub(crate) glue: Arena<GlueId, String>,
     pub(crate) forms: Arena<FormId, Form>,
     /// Each condition's name, and its negation.
@@ -75,10 +78,14 @@ pub struct Target {
     /// The texts that no pattern selects: moves, spills, jumps and what frames need.
     /// Of a text's variants, the first that reaches the offset is used.
     pub(crate) texts: Arena<TextId, Vec<(Template, Reach)>>,
+    /// What the assembler is told at the start of each function, after the text `begin_function`.
+    pub(crate) directives: Vec<String>,
     text_ids: Map<String, TextId>,
     /// The instructions with this operation at their root, or with none, that can give a result of this type.
     by_root: Map<(Option<Op>, Ty), Vec<InstructionId>>,
-    coverage: coverage::Coverage,
+    pub(crate) repertoire: Arc<Repertoire>,
+    /// An operand of some load is the sum of two values that are no constants.
+    pub(crate) has_indexed_addresses: bool,
     /// Its control flow is nested ifs and loops, with no jumps.
     pub(crate) is_structured: bool,
     pub(crate) intrinsics: Map<String, semantics::Intrinsic>,
@@ -187,7 +194,7 @@ impl Target {
         target.index();
         target.volatile =
             target.registers.keys().filter(|register| !target.stack.callee_saved.contains(register)).collect();
-        target.coverage = coverage::Coverage::of(&target);
+        target.repertoire = Arc::new(target.find_repertoire());
         Ok(target)
     }
 
@@ -207,6 +214,21 @@ impl Target {
     }
 
     fn index(&mut self) {
+        let loads = self.instructions.values().filter(|it| it.entry.pattern.root.op() == Some(Op::Load));
+        let modes = loads.flat_map(|load| &load.entry.roles).flat_map(|role| match *role {
+            Role::Operand(operand) => &self.operands[operand].alternatives[..],
+            _ => &[],
+        });
+        self.has_indexed_addresses = modes.map(|&mode| &self.alternatives[mode].pattern.root).any(|root| {
+            root.op() == Some(Op::Add) && root.args().iter().all(|arg| arg.var().is_some() && !arg.is_constant)
+        });
+        let mut by_text = Map::<_, Vec<InstructionId>>::default();
+        for (id, instruction) in self.instructions.iter().filter(|(_, it)| it.writes != 0 && !it.calls) {
+            by_text.entry(&instruction.entry.text).or_default().push(id);
+        }
+        for twins in by_text.into_values().filter(|twins| twins.len() > 1).collect::<Vec<_>>() {
+            twins.iter().for_each(|&id| self.instructions[id].twins = Some(twins[0]));
+        }
         let types = self.reg_classes.values().flat_map(|reg_class| &reg_class.holds).chain([&Ty::OPAQUE]);
         for &ty in types {
             for (id, instruction) in self.instructions.iter() {
@@ -221,12 +243,7 @@ impl Target {
     /// Whether `op` has a pattern whose operands are all registers. `operand` is the type of the last operand, if any.
     pub(crate) fn selects(&self, op: Op, result: &Type, operand: Option<&Type>) -> bool {
         let op = op.mirrored_less().unwrap_or(op);
-        self.coverage.selects.contains(&(op, Ty::of(result), operand.map(Ty::of)))
-    }
-
-    /// Whether `op`, which is `FShl` or `FShr`, has a pattern at this type for when its first two operands are equal.
-    pub(crate) fn rotates(&self, op: Op, ty: &Type) -> bool {
-        self.coverage.rotates.contains(&(op, Ty::of(ty)))
+        self.repertoire.selects.contains(&(op, Ty::of(result), operand.map(Ty::of)))
     }
 
     pub(crate) fn text(&self, name: &str) -> Option<TextId> {

@@ -9,7 +9,7 @@ use crate::support::diagnostic::{Error, Result};
 
 /// Of the names that a description's `when` blocks ask about, those that hold.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Conditions(Set<usize>);
+pub(crate) struct Conditions(pub(super) Set<usize>);
 
 /// A name, by its index, and whether it has to hold or must not.
 pub(super) type Literal = (usize, bool);

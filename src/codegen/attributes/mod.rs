@@ -12,7 +12,7 @@ mod uses;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-pub(crate) use settings::{FramePointer, Guard, Protector, Settings};
+pub(crate) use settings::{FramePointer, Guard, Objective, Protector, Settings};
 use table::{Place, Treatment};
 use triple::Triple;
 

@@ -13,6 +13,7 @@ const BUFFER_BYTES: u64 = 8;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settings {
+    pub objective: Objective,
     pub frame_pointer: FramePointer,
     /// Where the function sets no frame pointer, the register still holds its caller's.
     pub reserves_frame_pointer: bool,
@@ -37,6 +38,17 @@ pub(crate) struct Settings {
     pub omits_landing_pad: bool,
     /// A word of its inline assembly may stand for any number of instructions.
     pub may_use_macros: bool,
+}
+
+/// What code is chosen for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Objective {
+    #[default]
+    Speed,
+    /// `optsize`: few bytes, unless that is very slow.
+    Size,
+    /// `minsize`.
+    LeastSize,
 }
 
 /// Which functions set a frame pointer, beside those that need one.
@@ -106,6 +118,11 @@ impl Settings {
         let forced = alignment("alignstack", value("alignstack"))?;
         let has_pads = has("branch-target-enforcement") || unit.flag("cf-protection-branch").is_some();
         Ok(Self {
+            objective: match () {
+                _ if has("minsize") => Objective::LeastSize,
+                _ if has("optsize") => Objective::Size,
+                _ => Objective::Speed,
+            },
             frame_pointer: if is_naked { FramePointer::None } else { frame_pointer },
             reserves_frame_pointer: matches!(policy, "all" | "non-leaf" | "reserved"),
             is_naked,

@@ -33,6 +33,7 @@ pub(crate) fn function(context: &Context<'_>, code: &Function, files: &Files) ->
     let (target, global) = (context.target, &context.module.globals[context.function]);
     let name = symbols::name(global);
     named_text(&mut writer.out, target, "begin_function");
+    target.directives.iter().for_each(|directive| put!(writer.out, "\t{directive}\n"));
     symbols::introduce(&mut writer.out, global, "function");
     named_text(&mut writer.out, target, "align_function");
     if let Some(align) = global.align {

@@ -13,7 +13,13 @@ impl Frame<'_> {
     fn adjust(&self, texts: &mut Texts<'_>, from: i64, to: i64, tells: bool) {
         if from != to {
             let pointer = self.context.target.stack.pointer;
-            texts.add(pointer, pointer, from - to);
+            let word = i64::from(self.context.target.word().bits() / 8);
+            let short = [(-word, "push_any"), (word, "pop_any")].into_iter().find(|it| it.0 == from - to);
+            let target = self.context.target;
+            match short.and_then(|it| target.text(it.1)).filter(|&it| !target.texts[it][0].0.parts.is_empty()) {
+                Some(text) => texts.push(Some(text), &[], None),
+                None => texts.add(pointer, pointer, from - to),
+            }
             if tells {
                 texts.cfi(Cfi::DefCfaOffset(to as i32));
             }

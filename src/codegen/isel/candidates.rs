@@ -4,29 +4,20 @@ use smallvec::SmallVec;
 
 use super::skeleton::{Readers, Skeleton, Usage};
 use super::tiles::{Tile, Tiler, Wanted, prune};
-use super::{Arg, Context, Pin};
+use super::{Context, Pin};
 use crate::ir::{Block, Constant, Op, Opcode, Value};
-use crate::rewrite::cost::{CostModel, Instruction};
+use crate::rewrite::cost::CostModel;
 use crate::rewrite::dataflow::Dataflow;
-use crate::rewrite::egraph::Graph;
+use crate::rewrite::egraph::Frozen;
 use crate::rewrite::extract::{Access, Choice, Need, Problem};
 use crate::rewrite::node::Position;
-use crate::rewrite::node::{Id, Kind, Terms, Ty};
+use crate::rewrite::node::{Id, Kind, Node, Terms, Ty};
 use crate::support::arena::{Arena, Key, Map};
 use crate::target::{FormId, InstructionId};
 
-/// What a byte of code costs, against one instruction that runs once for each call of the function.
-const BYTE_COST: f64 = 0.03;
-/// A byte in a block that runs often also takes the front end's time. This keeps ties from being lost to rounding.
-const FETCH_COST: f64 = 0.01;
-
-/// What it costs, in instructions, to have an operand that is live from another block: it competes for a register all
-/// the way. A sum with a constant counts for more, since what it was computed from is usually live as well.
-const PRESSURE_COST: f32 = 0.15;
-
 /// Who shares a need.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Scope {
+pub(super) enum Scope {
     Function,
     /// What the input computed on several paths is computed on each, so each pays for it.
     Below(Block),
@@ -44,12 +35,24 @@ pub(super) enum Candidate {
     Same,
     /// A value that the skeleton defines.
     Leaf(Value),
+    /// An induction variable for this add recurrence. Its operands are the phi and the increment.
+    Recurrence(Node),
+    /// The phi of an induction variable, in this loop header. Its operand is the start.
+    Phi(Block),
+    /// The first or the second thing that the instruction of its first operand does.
+    Joined(usize),
+    /// No instruction: it only costs, or rules another candidate out.
+    Note(&'static str),
 }
 
 #[derive(Clone, Copy)]
 pub(super) enum Subject {
     Class(Wanted),
     Effect(Value),
+    /// The next value of an induction variable, from its phi.
+    Increment(Wanted),
+    /// What several candidates have in common, with the e-class that it is about and its name.
+    Part(Option<Id>, &'static str),
 }
 
 pub(super) struct NeedInfo {
@@ -58,17 +61,24 @@ pub(super) struct NeedInfo {
     pub candidates: Vec<Candidate>,
     /// The provisional placement, which weighs its cost.
     pub home: Block,
-    scope: Scope,
-    readers: Readers,
+    pub scope: Scope,
+    pub readers: Readers,
 }
 
+#[derive(Default)]
 pub(super) struct Candidates {
     pub problem: Problem,
     pub needs: Arena<Need, NeedInfo>,
-    by_class: Map<(Wanted, Scope), Need>,
+    pub by_class: Map<(Wanted, Scope), Need>,
     pub effects: Map<Value, Need>,
     /// The need for a value that a block's skeleton wants in any register.
     pub in_register: Map<(Value, Block), Need>,
+    /// For a phi that may be kept in a form that promises more, the need whose operands are its inputs.
+    pub inputs: Map<Value, Need>,
+    /// For the phi of each induction variable, its increments: one for each form.
+    pub increments: Map<Need, SmallVec<[Need; 1]>>,
+    /// For the need of an instruction that does two things, their e-classes and the stores among them.
+    pub joints: Map<Need, [(Id, Option<Value>); 2]>,
     /// A limit on e-matching has left out some candidates, so the best solution need not be the best cover.
     pub is_cut_short: bool,
 }
@@ -82,67 +92,109 @@ struct Priced {
 }
 
 pub(super) struct Builder<'a> {
-    context: &'a Context<'a>,
-    flow: &'a Dataflow,
-    usage: &'a [Usage],
-    tiler: Tiler<'a, Graph>,
-    model: Option<&'a dyn CostModel>,
+    pub context: &'a Context<'a>,
+    pub flow: &'a Dataflow,
+    pub usage: &'a [Usage],
+    pub tiler: Tiler<'a, Frozen<'a>>,
+    pub model: Option<&'a dyn CostModel>,
+    pub found: Candidates,
+    /// The needs up to here have their candidates.
+    finished: usize,
     accesses: Map<Value, Access>,
-    found: Candidates,
+    /// For an e-class that only rules have made, the latest needs for it.
+    made: Map<Wanted, SmallVec<[Need; 1]>>,
+    /// The phi for each add recurrence that is offered.
+    pub phis: Map<(Id, Node), Need>,
+    /// For each increment, its add recurrence and its phi.
+    pub variables: Map<Need, (Id, Need)>,
+    /// For a phi of the input, each form that it is wanted in, with the need that stands for the promise.
+    pub promises: Map<Value, SmallVec<[(FormId, Need); 1]>>,
+    /// The promises whose inputs have no needs yet.
+    pub unfinished: Vec<(Value, FormId)>,
+    /// Where needs are used by something other than a tile.
+    pub deadlines: Vec<(Need, Position)>,
+    /// The tiles that are being added take this e-class from that need.
+    pub substitute: Option<(Wanted, Need)>,
     /// Empty between uses.
     priced: Vec<(Priced, Tile)>,
 }
 
+/// With how many earlier needs for an e-class that only rules have made a new user may share.
+const RECENT: usize = 4;
+
 impl<'a> Builder<'a> {
     pub fn build(
         context: &'a Context<'a>,
-        flow: &'a Dataflow,
+        (flow, frozen): (&'a Dataflow, &'a Frozen<'a>),
         skeleton: &Skeleton,
         usage: &'a [Usage],
         model: Option<&'a dyn CostModel>,
         keeps_nodes: bool,
     ) -> Candidates {
-        let (problem, needs, by_class, effects, in_register) = Default::default();
+        let (found, finished, accesses, made, phis, variables, promises, unfinished, deadlines, substitute, priced) =
+            Default::default();
         let mut builder = Self {
             context,
             flow,
             usage,
-            tiler: Tiler::new(&flow.graph, context.target, keeps_nodes, model.is_some()),
+            tiler: Tiler::new(frozen, context.target, keeps_nodes, model.is_some()),
             model,
-            accesses: Map::default(),
-            priced: Vec::new(),
-            found: Candidates { problem, needs, by_class, effects, in_register, is_cut_short: false },
+            found,
+            finished,
+            accesses,
+            made,
+            phis,
+            variables,
+            promises,
+            unfinished,
+            deadlines,
+            substitute,
+            priced,
         };
         let mut tiles = Vec::new();
-        let mut next = 0;
         for &block in &context.cfg.order {
             for (epoch, &value) in flow.skeleton[block].iter().enumerate() {
                 builder.effect(value, Position { block, epoch: epoch as u32 }, skeleton, &mut tiles);
                 // Each root's operands are finished before the next root, while the graph around them is in the cache.
-                while next < builder.found.needs.len() {
-                    builder.class(Need::new(next), &mut tiles);
-                    next += 1;
-                }
+                builder.finish(&mut tiles);
             }
         }
+        builder.add_inputs(&mut tiles);
+        builder.add_joints(skeleton, &mut tiles);
         builder.share_between_forms();
-        builder.found.problem.accesses = builder.accesses.len();
+        builder.share_flags();
+        builder.share_twins();
         builder.found.is_cut_short = builder.tiler.is_cut_short || flow.graph.has_hidden_refinements();
         builder.found
     }
 
+    /// Finds the candidates of each need that has none yet.
+    pub fn finish(&mut self, tiles: &mut Vec<(InstructionId, Tile)>) {
+        while self.finished < self.found.needs.len() {
+            self.finished += 1;
+            self.class(Need::new(self.finished - 1), tiles);
+        }
+    }
+
+    /// The need for what a basic block's skeleton takes in a register at this position.
+    pub fn copied(&mut self, wanted: Wanted, at: Position) -> Need {
+        let need = self.scoped_need(wanted, Scope::Copies(at.block), at.block, Readers::Scattered);
+        self.deadlines.push((need, at));
+        need
+    }
+
+    pub fn access(&mut self, value: Value) -> Access {
+        let problem = &mut self.found.problem;
+        *self.accesses.entry(value).or_insert_with(|| problem.add_access())
+    }
+
     fn effect(&mut self, value: Value, at: Position, skeleton: &Skeleton, tiles: &mut Vec<(InstructionId, Tile)>) {
         let (context, flow) = (self.context, self.flow);
-        for arg in register_args(context, value, at.block) {
-            let Some(class) = flow.class(arg) else { continue };
-            if !is_undefined(context, arg) {
-                let need = self.scoped_need(
-                    (class, self.plain_form(class)),
-                    Scope::Copies(at.block),
-                    at.block,
-                    Readers::Scattered,
-                );
-                self.found.in_register.insert((arg, at.block), need);
+        for (arg, phi) in register_args(context, value, at.block) {
+            let Some(class) = flow.class(arg).filter(|_| !is_undefined(context, arg)) else { continue };
+            let need = self.copied((class, self.plain_form(class)), at);
+            self.found.in_register.insert((arg, at.block), need);
+            if !phi.is_some_and(|phi| self.may_promise(phi)) {
                 self.found.problem.roots.push(need);
             }
         }
@@ -164,8 +216,11 @@ impl<'a> Builder<'a> {
         let (graph, target, cfg) = (&self.flow.graph, self.context.target, &self.context.cfg);
         let earliest = self.flow.graph.earliest(class);
         let is_plain = form == self.plain_form(class);
-        for node in graph.nodes(class).iter().filter(|_| is_plain) {
+        for node in graph.nodes(class) {
             match (node.kind, node.anchor) {
+                (Kind::Op(Op::Add), _) => self.offer_increments(need, form, node),
+                _ if !is_plain => {}
+                (Kind::Op(Op::AddRec), _) => self.offer_recurrence(need, class, node),
                 (Kind::Leaf, Some(value)) => return self.add_choice(need, Choice::default(), Candidate::Leaf(value)),
                 // A register holds one value, and promises nothing about the bits above it.
                 (Kind::Op(Op::Freeze), _)
@@ -190,9 +245,14 @@ impl<'a> Builder<'a> {
             Some(Pin::At(load)) if target.glue_of(form).is_some() => readers == Readers::AllAt(load),
             pin => pin.is_some() && !tile.operands().any(|operand| operand == wanted),
         });
+        // A promise can be broken off only if an instruction will make up for it.
+        let plain = (class, self.plain_form(class));
+        let is_convertible = tiles.iter().any(|(_, tile)| tile.operands().eq([plain]));
         self.add_tiles(need, tiles, |builder, tile| {
             builder.pin(tile, earliest).expect("only tiles that have a place are left")
         });
+        let leaves = graph.nodes(class).iter().filter(|node| is_convertible && node.kind == Kind::Leaf);
+        leaves.filter_map(|leaf| leaf.anchor).for_each(|value| self.offer_promise(need, value, form));
     }
 
     /// Where a tile has to run, if there is a place that has all that it needs and that reaches `latest`.
@@ -212,27 +272,20 @@ impl<'a> Builder<'a> {
     }
 
     /// Prices the tiles where they would run, and adds those that no other dominates at those prices.
-    fn add_tiles(&mut self, need: Need, tiles: &mut Vec<(InstructionId, Tile)>, pin: impl Fn(&Self, &Tile) -> Pin) {
+    pub fn add_tiles(&mut self, need: Need, tiles: &mut Vec<(InstructionId, Tile)>, pin: impl Fn(&Self, &Tile) -> Pin) {
+        // A text can tell the unwind table of its own pushes only where that counts from the stack pointer.
+        if self.context.has_frame_pointer {
+            tiles.retain(|(id, _)| self.context.target.instructions[*id].entry.text.unwind.is_empty());
+        }
         let mut priced = std::mem::take(&mut self.priced);
         priced.extend(tiles.drain(..).map(|(id, tile)| {
             let pin = pin(self, &tile);
             let home = if let Pin::At(load) = pin { load.block } else { self.found.needs[need].home };
-            (Priced { id, pin, home, cost: self.cost(id, &tile, home) }, tile)
+            (Priced { id, pin, home, cost: self.cost(need, id, &tile, home) }, tile)
         }));
         prune(&mut priced, |a, b| a.0.cost <= b.0.cost);
         priced.drain(..).for_each(|(priced, tile)| self.add_tile(need, priced, tile));
         self.priced = priced;
-    }
-
-    fn cost(&self, id: InstructionId, tile: &Tile, home: Block) -> f64 {
-        let frequency = f64::from(self.context.frequency(home));
-        let pressure: f32 =
-            tile.args.iter().filter_map(Arg::register).map(|(class, _)| self.pressure(class, home)).sum();
-        let bytes = f64::from((tile.bytes + tile.held_bytes) as f32 + 4.0 * pressure);
-        let usual_cost = frequency * f64::from(tile.cost + pressure) + (BYTE_COST + frequency * FETCH_COST) * bytes;
-        let described = &self.context.target.instructions[id];
-        let (name, latency) = (&described.name, described.entry.latency);
-        Instruction { name, usual_cost, frequency, bytes: tile.bytes, latency }.cost_under(self.model)
     }
 
     fn add_tile(&mut self, need: Need, Priced { id, pin, home, cost }: Priced, tile: Tile) {
@@ -242,48 +295,42 @@ impl<'a> Builder<'a> {
         let mut choice = Choice { cost, operands, ..Choice::default() };
         let is_load = matches!(subject, Subject::Class(_)) && described.entry.pattern.root.op() == Some(Op::Load);
         for (index, load) in tile.loads().enumerate() {
-            let next = Access::new(self.accesses.len());
-            let access = *self.accesses.entry(load).or_insert(next);
+            let access = self.access(load);
             if is_load && index == 0 { choice.owns = Some(access) } else { choice.folds.push(access) }
         }
         self.add_choice(need, choice, Candidate::Tile(id, tile, pin));
     }
 
-    fn pressure(&self, class: Id, block: Block) -> f32 {
-        let usage = &self.usage[usize::from(class)];
-        let origin = usage.origin_above(block, &self.context.cfg);
-        let is_far = origin.is_some_and(|origin| origin != block) && !self.is_literal(class);
-        let is_offset = is_far && self.offset_base(class).is_some() && !usage.feeds_phi;
-        PRESSURE_COST * if is_offset { 3.0 } else { f32::from(is_far) }
-    }
-
     /// What an e-class is a constant away from.
-    fn offset_base(&self, class: Id) -> Option<Id> {
+    pub fn offset_base(&self, class: Id) -> Option<Id> {
         let graph = &self.flow.graph;
         let mut sums = graph.nodes(class).iter().filter(|node| node.kind == Kind::Op(Op::Add));
         sums.find(|sum| graph.facts(sum.args[1]).constant().is_some()).map(|sum| sum.args[0])
     }
 
     /// Whether an e-class is a number or an address that is settled before the program runs.
-    fn is_literal(&self, class: Id) -> bool {
+    pub fn is_literal(&self, class: Id) -> bool {
         let is_settled = |class| {
             self.flow.graph.nodes(class).iter().any(|node| matches!(node.kind, Kind::Constant(_) | Kind::Address(_)))
         };
         is_settled(class) || self.offset_base(class).is_some_and(is_settled)
     }
 
-    fn add_same(&mut self, need: Need, operand: Need) {
+    pub fn add_same(&mut self, need: Need, operand: Need) {
         self.add_choice(need, Choice { operands: smallvec::smallvec![operand], ..Choice::default() }, Candidate::Same);
     }
 
-    fn add_choice(&mut self, need: Need, choice: Choice, candidate: Candidate) {
+    pub fn add_choice(&mut self, need: Need, choice: Choice, candidate: Candidate) {
         self.found.problem.needs[need].push(choice);
         self.found.needs[need].candidates.push(candidate);
     }
 
     /// The need for an e-class, which a user in `block` has. An e-class that rules made takes after its first user.
-    fn need(&mut self, wanted: Wanted, block: Block, readers: Readers) -> Need {
-        self.scoped_need(wanted, Scope::Block(block), block, readers)
+    pub fn need(&mut self, wanted: Wanted, block: Block, readers: Readers) -> Need {
+        match self.substitute {
+            Some((replaced, need)) if replaced == wanted => need,
+            _ => self.scoped_need(wanted, Scope::Block(block), block, readers),
+        }
     }
 
     /// `scope` holds if the e-class is glue or a constant.
@@ -291,8 +338,17 @@ impl<'a> Builder<'a> {
         let (context, usage) = (self.context, &self.usage[usize::from(class)]);
         let is_local = context.target.glue_of(form).is_some() || self.is_literal(class);
         let origin = usage.origin_above(block, &context.cfg);
+        let is_leaf = || self.flow.graph.nodes(class).iter().any(|node| node.kind == Kind::Leaf);
+        let is_new = usage.origins.is_empty() && !is_local && !is_leaf();
         let scope = match origin {
             _ if is_local => scope,
+            _ if is_new => {
+                let home = context.hoisted(block, self.flow.graph.earliest(class).block);
+                let mut homes =
+                    self.made.get(&wanted).into_iter().flatten().rev().map(|&need| self.found.needs[need].home);
+                let serves = |other: &Block| !context.wants_speed() || context.cfg.dominates(*other, home);
+                Scope::Below(homes.by_ref().take(RECENT).find(serves).unwrap_or(home))
+            }
             Some(origin) if usage.is_repeated() => Scope::Below(origin),
             _ => Scope::Function,
         };
@@ -308,63 +364,36 @@ impl<'a> Builder<'a> {
         let readers = if usage.readers == Readers::None { readers } else { usage.readers };
         let need = self.add_need(Subject::Class(wanted), scope, home, readers);
         self.found.by_class.insert((wanted, scope), need);
+        if is_new {
+            self.made.entry(wanted).or_default().push(need);
+        }
         need
     }
 
-    fn add_need(&mut self, subject: Subject, scope: Scope, home: Block, readers: Readers) -> Need {
+    pub fn add_need(&mut self, subject: Subject, scope: Scope, home: Block, readers: Readers) -> Need {
         self.found.problem.needs.push(Vec::new());
         self.found.needs.push(NeedInfo { subject, candidates: Vec::new(), home, scope, readers })
     }
 
-    fn plain_form(&self, class: Id) -> FormId {
+    pub fn plain_form(&self, class: Id) -> FormId {
         let target = self.context.target;
         target.reg_classes[target.reg_class_for(self.flow.graph.facts(class).ty).unwrap_or_default()].form
     }
-
-    /// Where an e-class is needed both plain and in a form that promises more, one register can serve both.
-    fn share_between_forms(&mut self) {
-        let target = self.context.target;
-        for special in self.found.needs.keys() {
-            let NeedInfo { subject: Subject::Class((class, form)), home, scope, .. } = self.found.needs[special] else {
-                continue;
-            };
-            let wanted = (class, self.plain_form(class));
-            let scope = if let Scope::Copies(_) = scope { Scope::Block(home) } else { scope };
-            let plain = self.found.by_class.get(&(wanted, scope));
-            let Some(&plain) = plain.filter(|&&plain| plain != special && target.satisfies(form, wanted.1)) else {
-                continue;
-            };
-            // In another block the same tile has another cost, unless a load ties it to its place.
-            let has_same_home = self.found.needs[plain].home == home;
-            let (choices, candidates) = (&mut self.found.problem.needs[plain], &mut self.found.needs[plain].candidates);
-            if matches!(candidates.first(), Some(Candidate::Leaf(_))) {
-                continue;
-            }
-            let is_repeat = |candidate: &Candidate| match candidate {
-                Candidate::Tile(id, _, pin) => {
-                    target.instructions[*id].result == Some(form) && (has_same_home || matches!(pin, Pin::At(_)))
-                }
-                _ => false,
-            };
-            let mut kept = candidates.iter().map(|candidate| !is_repeat(candidate));
-            choices.retain(|_| kept.next() == Some(true));
-            candidates.retain(|candidate| !is_repeat(candidate));
-            self.add_same(plain, special);
-        }
-    }
 }
 
-/// The values that an instruction of `block`'s skeleton takes in registers, beside what its pattern covers.
-pub(super) fn register_args(context: &Context<'_>, value: Value, block: Block) -> SmallVec<[Value; 6]> {
-    let body = &context.legal.body;
-    let inst = body.inst(value);
+/// The values that an instruction of `block`'s skeleton takes in registers, beside what its pattern covers. Those of a
+/// jump come with their phis.
+pub(super) fn register_args(
+    context: &Context<'_>,
+    value: Value,
+    block: Block,
+) -> SmallVec<[(Value, Option<Value>); 6]> {
+    let inst = context.legal.body.inst(value);
+    let plain = |args: &[Value]| args.iter().map(|&arg| (arg, None)).collect();
     match inst.opcode {
-        Opcode::MachineCall(_) => inst.args[1..].into(),
-        Opcode::Ret => inst.args[..].into(),
-        Opcode::Jump => {
-            let incoming = |phi| context.incoming(phi, block);
-            body.phis(inst.blocks[0]).map(incoming).collect()
-        }
+        Opcode::MachineCall(_) => plain(&inst.args[1..]),
+        Opcode::Ret => plain(&inst.args),
+        Opcode::Jump => context.phis(inst.blocks[0]).map(|phi| (context.incoming(phi, block), Some(phi))).collect(),
         _ => SmallVec::new(),
     }
 }

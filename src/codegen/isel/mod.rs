@@ -5,8 +5,13 @@
 //! once, in its own stretch of the skeleton, and every instruction has a place at which all its operands are available.
 
 mod candidates;
+mod cost;
+mod joint;
 mod munch;
+mod phis;
 mod realize;
+mod recurrences;
+mod sharing;
 mod skeleton;
 mod tiles;
 
@@ -19,6 +24,7 @@ use crate::driver::observer::CandidateView;
 use crate::ir::Op;
 use crate::rewrite::cost::CostModel;
 use crate::rewrite::dataflow::Dataflow;
+use crate::rewrite::egraph::Frozen;
 use crate::rewrite::extract::{Infeasible, Need, Problem, Solution};
 use crate::rewrite::node::{Id, Kind, Node, Terms};
 use crate::support::diagnostic::Error;
@@ -37,7 +43,14 @@ impl<'a> Selection<'a> {
     pub fn new(context: &'a Context<'a>, mut flow: Dataflow, model: Option<&dyn CostModel>, keeps_nodes: bool) -> Self {
         let skeleton = skeleton::Skeleton::new(context, &mut flow);
         let usage = skeleton::usage(context, &flow);
-        let candidates = candidates::Builder::build(context, &flow, &skeleton, &usage, model, keeps_nodes);
+        let candidates = candidates::Builder::build(
+            context,
+            (&flow, &Frozen::new(&flow.graph)),
+            &skeleton,
+            &usage,
+            model,
+            keeps_nodes,
+        );
         Self { context, flow, skeleton, usage, candidates }
     }
 
@@ -59,7 +72,8 @@ impl<'a> Selection<'a> {
         let target = self.context.target;
         let what = match self.candidates.needs[infeasible.need].subject {
             Subject::Effect(value) => format!("`{}`", self.context.legal.body.inst(value).opcode.mnemonic()),
-            Subject::Class((class, form)) => {
+            Subject::Part(_, what) => what.into(),
+            Subject::Class((class, form)) | Subject::Increment((class, form)) => {
                 let node = &self.flow.graph.nodes(class)[0];
                 let name = if let Kind::Op(op) = node.kind { op.name() } else { "value" };
                 format!("an {} `{name}` in the form `{}`", node.ty.scalar, target.forms[form].name)
@@ -77,6 +91,8 @@ impl CandidateView for Selection<'_> {
     fn subject(&self, need: Need) -> (Option<Id>, &str) {
         match self.candidates.needs[need].subject {
             Subject::Class((class, form)) => (Some(class), &self.context.target.forms[form].name),
+            Subject::Increment((class, _)) => (Some(class), "the increment"),
+            Subject::Part(class, what) => (class, what),
             Subject::Effect(value) => (None, self.context.legal.body.inst(value).opcode.mnemonic()),
         }
     }
@@ -84,6 +100,10 @@ impl CandidateView for Selection<'_> {
     fn name(&self, need: Need, choice: usize) -> Option<&str> {
         match self.candidates.needs[need].candidates[choice] {
             Candidate::Tile(id, ..) => Some(&self.context.target.instructions[id].name),
+            Candidate::Recurrence(_) => Some("an induction variable"),
+            Candidate::Phi(_) => Some("phi"),
+            Candidate::Joined(_) => Some("with another"),
+            Candidate::Note(name) => Some(name),
             Candidate::Same | Candidate::Leaf(_) => None,
         }
     }
@@ -94,6 +114,8 @@ impl CandidateView for Selection<'_> {
         match &self.candidates.needs[need].candidates[choice] {
             Candidate::Tile(_, tile, _) => tile.nodes.clone(),
             Candidate::Leaf(_) => of_kind(Kind::Leaf),
+            Candidate::Recurrence(node) => vec![node.clone()],
+            Candidate::Phi(_) | Candidate::Joined(_) | Candidate::Note(_) => Vec::new(),
             Candidate::Same => of_kind(Kind::Op(Op::Freeze)),
         }
     }

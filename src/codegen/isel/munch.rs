@@ -8,23 +8,28 @@ use super::tiles::Tile;
 use crate::driver::observer::CandidateView;
 use crate::ir::Op;
 use crate::rewrite::extract::{self, Extraction, Need, Size};
-use crate::rewrite::node::{Id, Kind, Node, Terms, Ty};
+use crate::rewrite::node::{Id, Kind, Node, Terms};
 use crate::support::arena::Arena;
 use crate::target::Target;
 
+/// How many times as often an operation is taken to run for each loop that it cannot leave, and the most such loops.
+const TRIPS: u64 = 8;
+const DEEPEST: u32 = 4;
+/// An induction variable's price, in hundredths of its increment's. Where an address can be the sum of two registers, it
+/// costs more than such a sum. Elsewhere it costs less, since the index may go once all addresses have variables.
+const WITH_INDEXING: u64 = 110;
+const WITHOUT_INDEXING: u64 = 70;
+
 /// The cost of the target's cheapest instruction for an operation, if it selects that whatever the operands are.
 pub(crate) fn price(target: &Target, graph: &impl Terms, node: &Node) -> Option<u64> {
+    let setting = graph.setting();
     let Kind::Op(op) = node.kind else { return None };
-    let last = graph.facts(*node.args.last()?).ty;
-    let is_held = |ty: Ty| target.reg_class_for(ty).is_some();
-    let is_rotation = matches!(op, Op::FShl | Op::FShr) && node.args[0] == node.args[1];
-    let is_legal = is_held(node.ty)
-        && is_held(last)
-        && (matches!(op, Op::Trunc | Op::ZExt | Op::SExt | Op::Load | Op::Freeze)
-            || is_rotation && target.rotates(op, &node.ty.to_type())
-            || target.selects(op, &node.ty.to_type(), Some(&last.to_type())));
-    let costs = target.rooted_at(Some(op), node.ty).iter().map(|&id| target.instructions[id].entry.cost);
-    is_legal.then(|| 1 + costs.map(|cost| (cost * 100.0) as u64).min().unwrap_or_default())
+    let variable = if target.has_indexed_addresses { WITH_INDEXING } else { WITHOUT_INDEXING };
+    let (op, scale) = if op == Op::AddRec { (Op::Add, variable) } else { (op, 100) };
+    let instructions = target.rooted_at(Some(op), node.ty).iter().map(|&id| &target.instructions[id]);
+    let cost = instructions.map(|instruction| (instruction.entry.cost * 100.0) as u64).min().unwrap_or_default();
+    let depth = setting.depth(setting.earliest(node, node.args.iter().map(|&arg| graph.earliest(arg))));
+    (!target.repertoire.lacks(graph, node)).then(|| (1 + cost * scale / 100) * TRIPS.pow(depth.min(DEEPEST)))
 }
 
 /// No pattern is this large, so a walk that gets so far has left its tile.
@@ -55,7 +60,7 @@ impl Selection<'_> {
         let (info, choices) = (&self.candidates.needs[need], &self.problem().needs[need]);
         let class_of = |need: Need| match self.candidates.needs[need].subject {
             Subject::Class((class, _)) => Some(class),
-            Subject::Effect(_) => None,
+            Subject::Effect(_) | Subject::Increment(_) | Subject::Part(..) => None,
         };
         let frequency = self.context.frequency(info.home);
         let is_refinement = |operand| {
@@ -66,6 +71,17 @@ impl Selection<'_> {
         let walk = |(choice, candidate): (&extract::Choice, &Candidate)| {
             let converted = choice.operands.iter().copied().find(|&operand| class_of(operand) == class_of(need));
             match (candidate, converted) {
+                // A tiling sees one e-class at a time.
+                (Candidate::Joined(_), _) => Err(Size::Nodes(0)),
+                (Candidate::Recurrence(_) | Candidate::Phi(_) | Candidate::Note(_), _) => Err(Size::Nodes(1)),
+                (Candidate::Same, _)
+                    if matches!(self.candidates.needs[choice.operands[0]].subject, Subject::Increment(_)) =>
+                {
+                    Err(Size::Nodes(REFINEMENT))
+                }
+                (Candidate::Tile(..), _) if matches!(info.subject, Subject::Increment(_) | Subject::Part(..)) => {
+                    Err(Size::Nodes(1))
+                }
                 (Candidate::Same, None) if is_refinement(choice.operands[0]) => Err(Size::Nodes(REFINEMENT)),
                 (Candidate::Same, _) => Err(Size::Of(choice.operands[0])),
                 (_, Some(operand)) => Err(Size::Of(operand)),
@@ -74,6 +90,7 @@ impl Selection<'_> {
                     let root = match info.subject {
                         Subject::Class((class, _)) => self.member(tile, class),
                         Subject::Effect(value) => &self.skeleton.nodes[&value],
+                        Subject::Increment(_) | Subject::Part(..) => unreachable!("these have one size"),
                     };
                     let is_operand = |class| choice.operands.iter().any(|&operand| class_of(operand) == Some(class));
                     Ok((self.covered(tile, root, is_operand, uses, frequency), tile.cost))

@@ -22,6 +22,8 @@ pub(super) struct Realizer<'a> {
     leaves: Map<Value, InstId>,
     /// The instruction that meets each need, and its condition if it gives glue.
     met: Arena<Need, Option<(InstId, Option<ConditionId>)>>,
+    /// The need and the loop of each induction variable's phi so far.
+    variables: Vec<(Need, Block)>,
 }
 
 impl<'a> Realizer<'a> {
@@ -34,12 +36,41 @@ impl<'a> Realizer<'a> {
     ) -> Function {
         let code = Function::new(context);
         let met = Arena::filled(None, candidates.needs.len());
-        let mut realizer = Self { context, flow, usage, candidates, solution, code, leaves: Map::default(), met };
+        let mut realizer = Self {
+            context,
+            flow,
+            usage,
+            candidates,
+            solution,
+            code,
+            leaves: Map::default(),
+            met,
+            variables: Vec::new(),
+        };
         realizer.declare_leaves();
         for &block in &context.cfg.order {
             flow.skeleton[block].iter().for_each(|&value| realizer.effect(value, block));
         }
+        realizer.complete_phis();
         realizer.code
+    }
+
+    /// Gives the phi of each induction variable its inputs.
+    fn complete_phis(&mut self) {
+        for (phi, header) in std::mem::take(&mut self.variables) {
+            let value = |need: Need| self.met[need].map(|met| met.0);
+            let next = self.candidates.increments[&phi].iter().find_map(|&need| value(need));
+            let (start, next) = (value(self.chosen(phi).1[0]), next.expect("a phi is needed only with its increment"));
+            self.code.blocks[header].phis.extend(value(phi));
+            // It goes as late as it can, so that the phi's register is free for it.
+            if matches!(self.code.insts[next].pin, Pin::After(_)) {
+                self.code.insts[next].origins.clear();
+            }
+            for &from in &self.context.cfg.predecessors[header] {
+                let input = if self.context.cfg.dominates(header, from) { Some(next) } else { start };
+                self.code.insts[self.code.blocks[from].terminator()].args.extend(input.map(Arg::Value));
+            }
+        }
     }
 
     fn declare_leaves(&mut self) {
@@ -60,7 +91,7 @@ impl<'a> Realizer<'a> {
                     self.code.insts[id].source = self.context.source((block, index as u32));
                     self.code.insts[id].call = matches!(inst.opcode, Opcode::MachineCall(_)).then_some(value);
                     self.code.blocks[block].insts.push(id);
-                } else if inst.opcode == Opcode::Phi {
+                } else if inst.opcode == Opcode::Phi && !self.context.inductions.contains_key(&value) {
                     let id = self.leaf(value, Action::Phi, block);
                     self.code.blocks[block].phis.push(id);
                 } else if let Opcode::CallResult(index) = inst.opcode
@@ -97,6 +128,11 @@ impl<'a> Realizer<'a> {
     fn effect(&mut self, value: Value, block: Block) {
         let (context, id) = (self.context, self.leaves[&value]);
         let opcode = &context.legal.body.inst(value).opcode;
+        if let Some(&need) = self.candidates.effects.get(&value)
+            && let (Candidate::Joined(_), operands) = self.chosen(need)
+        {
+            return operands.iter().for_each(|&operand| _ = self.meet(operand));
+        }
         let (action, mut args, reg_class) = match self.candidates.effects.get(&value) {
             Some(&need) => {
                 let (Candidate::Tile(instruction, tile, _), operands) = self.chosen(need) else {
@@ -132,10 +168,14 @@ impl<'a> Realizer<'a> {
             Opcode::Ret => &context.legal.results,
             _ => &[],
         };
-        for (index, arg) in register_args(context, value, block).into_iter().enumerate() {
-            let value = match is_undefined(context, arg) {
-                true => self.undefined(arg),
-                false => self.meet(self.candidates.in_register[&(arg, block)]),
+        for (index, (arg, phi)) in register_args(context, value, block).into_iter().enumerate() {
+            let value = match phi.and_then(|phi| Some((phi, *self.candidates.inputs.get(&phi)?))) {
+                Some((phi, inputs)) => {
+                    let edge = context.legal.body.inst(phi).blocks.iter().position(|&from| from == block);
+                    self.meet(self.chosen(inputs).1[edge.expect("a phi has an input for each predecessor")])
+                }
+                None if is_undefined(context, arg) => self.undefined(arg),
+                None => self.meet(self.candidates.in_register[&(arg, block)]),
             };
             args.push(registers.get(index).map_or(Arg::Value(value), |&register| Arg::Fixed(value, register)));
         }
@@ -174,13 +214,65 @@ impl<'a> Realizer<'a> {
             if self.met[need].is_none() {
                 self.met[need] = match candidate {
                     Candidate::Leaf(value) => Some((self.leaves[value], None)),
-                    Candidate::Same => self.met[operands[0]],
+                    Candidate::Same | Candidate::Recurrence(_) => self.met[operands[0]],
+                    Candidate::Note(_) => Some((InstId::default(), None)),
+                    &Candidate::Phi(header) => Some((self.phi(need, header), None)),
+                    &Candidate::Joined(part) => self.met[operands[0]].map(|(id, condition)| match part {
+                        0 => (id, None),
+                        _ => (self.code.insts[id].second.unwrap_or(id), condition),
+                    }),
+                    Candidate::Tile(id, tile, pin) if self.candidates.joints.contains_key(&need) => {
+                        Some(self.joint(need, *id, tile, *pin, operands))
+                    }
                     Candidate::Tile(id, tile, pin) => Some(self.instruction(need, *id, tile, *pin, operands)),
                 };
                 self.annotate(need);
             }
         }
         self.met[root].expect("the root was met last").0
+    }
+
+    fn phi(&mut self, need: Need, header: Block) -> InstId {
+        let Subject::Part(Some(class), _) = self.candidates.needs[need].subject else {
+            unreachable!("a phi has an e-class")
+        };
+        let ty = self.flow.graph.facts(class).ty;
+        self.variables.push((need, header));
+        let reg_class = self.context.target.reg_class_for(ty);
+        self.code.insts.push(Inst { reg_class, ty, ..Inst::new(Action::Phi, Pin::Skeleton(header)) })
+    }
+
+    /// An instruction that does two things. If stores are among them, it takes the last one's place in the skeleton.
+    fn joint(
+        &mut self,
+        need: Need,
+        id: InstructionId,
+        tile: &Tile,
+        pin: Pin,
+        operands: &[Need],
+    ) -> (InstId, Option<ConditionId>) {
+        let (parts, instruction) = (self.candidates.joints[&need], &self.context.target.instructions[id]);
+        let [ty, second_ty] = parts.map(|part| self.flow.graph.facts(part.0).ty);
+        let stores = parts.iter().filter_map(|part| Some(self.leaves[&part.1?]));
+        let (first, last) = (stores.clone().min(), stores.max());
+        first.into_iter().for_each(|store| self.code.insts[store].action = Action::Undefined);
+        let own = last.unwrap_or_else(|| self.code.insts.push(Inst::new(Action::Undefined, pin)));
+        let home = Pin::Skeleton(self.candidates.needs[need].home);
+        let second = instruction.second.and_then(|form| self.context.target.reg_class_of(form)).map(|reg_class| {
+            self.code.insts.push(Inst {
+                reg_class: Some(reg_class),
+                ty: second_ty,
+                ..Inst::new(Action::ResultOf(own), home)
+            })
+        });
+        let (args, origins) = (self.args(tile, operands), &self.usage[usize::from(parts[1].0)].origins);
+        let inst = &mut self.code.insts[own];
+        (inst.action, inst.args, inst.reg_class, inst.ty) = (Action::Described(id), args, instruction.out, ty);
+        (inst.second, inst.reads_memory) = (second, tile.loads().next().is_some());
+        if last.is_none() {
+            (inst.origins, inst.source) = (origins.clone(), origins.first().and_then(|&it| self.context.source(it)));
+        }
+        (own, instruction.gives)
     }
 
     fn instruction(
@@ -196,7 +288,7 @@ impl<'a> Realizer<'a> {
         if let Some(value) = instruction.alias.and_then(|field| args[field].value()) {
             return (value, None);
         }
-        let Subject::Class((class, _)) = self.candidates.needs[need].subject else {
+        let (Subject::Class((class, _)) | Subject::Increment((class, _))) = self.candidates.needs[need].subject else {
             unreachable!("effects are no operands")
         };
         let typed = instruction.tests.and_then(|field| tile.args[field].value()).map_or(class, |(tested, _)| tested);
@@ -214,7 +306,9 @@ impl<'a> Realizer<'a> {
     /// Notes the form that a need asks of its instruction. One that computes no class of the input takes the origins of
     /// the first class that it stands for.
     fn annotate(&mut self, need: Need) {
-        if let (Subject::Class((class, form)), Some((id, _))) = (self.candidates.needs[need].subject, self.met[need]) {
+        if let (Subject::Class((class, form)) | Subject::Increment((class, form)), Some((id, _))) =
+            (self.candidates.needs[need].subject, self.met[need])
+        {
             let (target, inst) = (self.context.target, &mut self.code.insts[id]);
             inst.is_extended |=
                 target.reg_class_of(form).is_some_and(|reg_class| target.reg_classes[reg_class].form != form);

@@ -15,6 +15,8 @@ pub(super) struct Skeleton {
     pub nodes: Map<Value, Node>,
     /// A class with no type, which stands for the result of an instruction that has none.
     pub void: Id,
+    /// Each plain store with its e-class, in order, if the target has an instruction that does more besides.
+    pub stores: Vec<(Value, Id)>,
 }
 
 impl Skeleton {
@@ -47,14 +49,28 @@ impl Skeleton {
             nodes.insert(value, Node::op(op, inst.flags, Ty::of(body.ty(value)), args.into_iter().take(op.arity())));
         }
         let graph = &mut flow.graph;
+        let has_joints = !context.target.rooted_at(Some(Op::Also), Ty::OPAQUE).is_empty();
+        let is_plain =
+            |value: &Value| has_joints && matches!(&body.inst(*value).opcode, Opcode::Store(it) if it.is_plain());
+        let stores = flow.skeleton.values().flatten().copied().filter(is_plain);
+        let stores = stores.map(|store| (store, graph.add(nodes[&store].clone().anchored(store)))).collect();
         for class in graph.classes().collect::<Vec<_>>() {
+            let steps = graph.nodes(class).iter().filter(|node| node.kind == Kind::Op(Op::AddRec));
+            for next in steps.map(|node| increment(class, node)).collect::<SmallVec<[Node; 1]>>() {
+                graph.add(next);
+            }
             if graph.nodes(class).iter().any(|node| node.kind == Kind::Poison) {
                 let zero = graph.constant(graph.facts(class).ty, 0);
                 graph.refine(class, zero);
             }
         }
-        Self { nodes, void: graph.add(Node::new(Kind::Leaf, Ty::OPAQUE)) }
+        Self { nodes, stores, void: graph.add(Node::new(Kind::Leaf, Ty::OPAQUE)) }
     }
+}
+
+/// The next value of an add recurrence.
+pub(super) fn increment(class: Id, recurrence: &Node) -> Node {
+    Node::op(Op::Add, Flags::empty(), recurrence.ty, [class, recurrence.args[1]])
 }
 
 /// The address that a jump table has at `index`. An entry is the 32-bit distance from the table to its block.
@@ -82,6 +98,12 @@ pub(super) struct Usage {
     tops: SmallVec<[Block; 2]>,
     pub readers: Readers,
     pub feeds_phi: bool,
+    /// Its last two users, in the order of the basic blocks, each with its own e-class.
+    pub last_users: [Option<(Position, Option<Id>)>; 2],
+    /// A loop's next iteration waits for it.
+    pub is_carried: bool,
+    /// For a select, the probability of its less likely arm, if that is known.
+    pub rarity: Option<f32>,
 }
 
 impl Usage {
@@ -114,12 +136,17 @@ pub(super) fn usage(context: &Context<'_>, flow: &Dataflow) -> Vec<Usage> {
             let inst = body.inst(value);
             for class in inst.args.iter().filter_map(|&arg| flow.class(arg)) {
                 usage[usize::from(class)].feeds_phi |= inst.opcode == Opcode::Phi;
+                let last = &mut usage[usize::from(class)].last_users;
+                *last = [last[1], Some((here, flow.class(value)))];
                 let readers = &mut usage[usize::from(class)].readers;
                 let is_together = inst.opcode != Opcode::Phi && [Readers::None, Readers::AllAt(here)].contains(readers);
                 *readers = if is_together { Readers::AllAt(here) } else { Readers::Scattered };
             }
             if let Some(class) = flow.class(value) {
-                usage[usize::from(class)].origins.push((block, index as u32));
+                let usage = &mut usage[usize::from(class)];
+                usage.origins.push((block, index as u32));
+                usage.is_carried |= context.carried.contains(&value);
+                usage.rarity = usage.rarity.or(context.legal.rarities.get(&value).copied());
             }
             here.epoch += u32::from(flow.skeleton[block].get(here.epoch as usize) == Some(&value));
         }

@@ -56,7 +56,7 @@ const HELD_CONSTANT_BYTES: u32 = 4;
 
 /// The e-nodes that the matcher may try for one e-class, and the tiles that are kept for one pattern or operand. Only
 /// rules that make huge e-classes reach these limits, and the statistics then say so.
-const FUEL: u64 = 4_000;
+pub(super) const FUEL: u64 = 4_000;
 const MOST_TILES: usize = 32;
 /// Once the fuel is gone each pattern still gets this much, so that a plain instruction is found for every e-node.
 const SPARE_FUEL: u64 = 8;
@@ -116,7 +116,7 @@ impl<'a, G: Terms> Tiler<'a, G> {
         tiles.retain(|tile| Some(ordering(tile.0)) == strongest);
     }
 
-    fn node(
+    pub fn node(
         &mut self,
         class: Id,
         node: &Node,

@@ -29,7 +29,9 @@ pub(crate) fn arrange(context: &Context<'_>, frame: &Frame<'_>, code: &mut Funct
     tails.iter().for_each(|tails| tails.merge(code));
     code.layout = order::order(context, code);
     tails.iter().for_each(|tails| tails.duplicate(code));
-    align_loops(context, code);
+    if context.wants_speed() {
+        align_loops(context, code);
+    }
     fall_through(context, code);
     Ok(())
 }

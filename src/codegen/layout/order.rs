@@ -18,13 +18,13 @@ pub(super) fn order(context: &Context<'_>, code: &Function) -> Vec<Block> {
     let mut edges = Vec::new();
     for from in blocks() {
         let node = &nodes[from];
+        // Any jump takes the same bytes.
+        let frequency = if context.wants_speed() { node.frequency } else { 1.0 };
         match node.exit {
-            Exit::Jump | Exit::Invoke | Exit::AsmGoto => {
-                edges.push((node.frequency * JUMP, from, node.successors[0].to))
-            }
+            Exit::Jump | Exit::Invoke | Exit::AsmGoto => edges.push((frequency * JUMP, from, node.successors[0].to)),
             Exit::Branch => edges.extend(node.successors.iter().map(|&Edge { to, probability }| {
                 let gain = if cfg.dominates(nodes[to].origin, node.origin) { BRANCH_BACK } else { 1.0 };
-                (node.frequency * probability * gain, from, to)
+                (frequency * probability * gain, from, to)
             })),
             Exit::Unreachable | Exit::Leave | Exit::Table | Exit::Indirect => {}
         }

@@ -112,7 +112,8 @@ impl<'a> Tails<'a> {
                 let saved = (self.bytes(code, data, shared) + exit_bytes) as f32;
                 let saved = saved - if is_whole { 0.0 } else { JUMP_BYTES as f32 };
                 let is_free = is_whole || falls_through == Some(holder);
-                (saved * BYTE_COST - if is_free { 0.0 } else { data.frequency }, shared, holder)
+                let time = if is_free || !self.context.wants_speed() { 0.0 } else { data.frequency };
+                (saved * BYTE_COST - time, shared, holder)
             });
             match gains.filter(|gain| gain.0 > 0.0).reduce(|a, b| if b.0 > a.0 { b } else { a }) {
                 Some((_, shared, holder)) => joins.entry(holder).or_default().push((shared, block)),
@@ -155,7 +156,11 @@ impl<'a> Tails<'a> {
             let size = self.bytes(code, target, usize::MAX) + exit_bytes;
             let gain = code.blocks[block].frequency.min(32.0) * (1.0 + jumps_there - jumps_here);
             let is_dispatch = target.exit == Exit::Indirect && code.blocks[target.origin].origin == to;
-            if size <= DISPATCH_BYTES && (is_dispatch || gain > COPY_BYTE_COST * (size as f32 - JUMP_BYTES as f32)) {
+            let pays = match self.context.wants_speed() {
+                true => is_dispatch || gain > COPY_BYTE_COST * (size as f32 - JUMP_BYTES as f32),
+                false => size < JUMP_BYTES,
+            };
+            if size <= DISPATCH_BYTES && pays {
                 let BasicBlock { insts, exit, successors, .. } = target.clone();
                 let copies = code.copies(&insts);
                 let data = &mut code.blocks[block];

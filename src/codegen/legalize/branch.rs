@@ -115,18 +115,18 @@ impl<'a> Lowering<'a> {
         Ok(())
     }
 
-    /// One for each of the terminator's blocks.
-    fn weights(&self, inst: &Inst) -> Option<Vec<f32>> {
+    /// One for each of a terminator's blocks, or of a select's arms.
+    pub fn weights(&self, inst: &Inst, count: usize) -> Option<Vec<f32>> {
         let node = self.module.attached(&inst.metadata, "prof")?;
         node.operand(0)?.string().filter(|kind| kind == "branch_weights")?;
         let weights: Vec<_> = node.operands().filter_map(|field| Some(field.unsigned()? as f32)).collect();
-        (weights.len() == inst.blocks.len()).then_some(weights)
+        (weights.len() == count).then_some(weights)
     }
 
     fn branch(&self, inst: &Inst) -> Result<()> {
         let builder = self.builder;
         let may_split = !inst.metadata.has("unpredictable") && !builder.target.is_structured;
-        let weights = self.weights(inst).map(|weights| [weights[0], weights[1]]);
+        let weights = self.weights(inst, 2).map(|weights| [weights[0], weights[1]]);
         let targets = [0, 1].map(|index| self.heads[inst.blocks[index]]);
         let mut pending = vec![(builder.block(), inst.args[0], targets, weights)];
         while let Some((block, condition, [then, otherwise], weights)) = pending.pop() {
@@ -171,7 +171,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn switch(&self, inst: &Inst, value: Scalar<'a>) -> Result<()> {
-        let weights = self.weights(inst);
+        let weights = self.weights(inst, inst.blocks.len());
         let weight = |index: usize| weights.as_ref().map_or(1.0, |weights| weights[index]);
         let case = |index: usize| {
             Ok(Case {

@@ -49,6 +49,8 @@ pub(super) struct Draft {
     staging: Map<usize, Value>,
     /// The slots that hold the `x86_fp80`s with these limbs.
     pub homes: Map<SmallVec<[Value; 4]>, Value>,
+    /// For a limb that was loaded in pieces, each of those by its offset. Storing it takes them as they are.
+    pub pieces: Map<Value, SmallVec<[(u64, Value); 4]>>,
     /// Inline assembly uses the register that is the frame pointer, if there is one.
     pub names_frame_pointer: bool,
     /// The first builtin that the description got wrong.

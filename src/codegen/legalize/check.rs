@@ -3,7 +3,7 @@
 
 use super::Legal;
 use crate::ir::cfg::Cfg;
-use crate::ir::{Block, Body, Constant, Def, Effect, FloatKind, Inst, Op, Opcode, Signature, Type, Value};
+use crate::ir::{Block, Body, Constant, Def, FloatKind, Inst, Opcode, Signature, Type, Value};
 use crate::support::arena::Arena;
 use crate::support::diagnostic::{Error, Result};
 use crate::target::Target;
@@ -34,7 +34,7 @@ pub(super) fn withheld_registers(legal: &Legal, target: &Target) -> Result<()> {
 }
 
 /// The first guarantee that does not hold, with the instruction that breaks it.
-pub(super) fn violation(legal: &Legal, target: &Target) -> Option<String> {
+pub(super) fn violation(legal: &Legal) -> Option<String> {
     let body = &legal.body;
     let cfg = Cfg::new(body);
     if cfg.order.len() != body.blocks.len() {
@@ -65,7 +65,7 @@ pub(super) fn violation(legal: &Legal, target: &Target) -> Option<String> {
                     inst.args.iter().enumerate().all(|(index, &arg)| is_available(arg, use_of(index))),
                 ),
                 ("ends a block just if it is a terminator", inst.is_terminator() == (position == data.insts.len())),
-                ("is well formed and selected", is_well_formed(legal, target, value)),
+                ("is well formed", is_well_formed(legal, value)),
                 ("has proper edges", has_proper_edges(body, &cfg, block, inst)),
             ];
             if let Some((guarantee, _)) = guarantees.iter().find(|guarantee| !guarantee.1) {
@@ -81,7 +81,7 @@ fn is_legal(ty: &Type) -> bool {
     matches!(ty, Type::Void | Type::Int(1 | 8 | 16 | 32 | 64) | Type::Float(Float | Double | Fp128))
 }
 
-fn is_well_formed(legal: &Legal, target: &Target, value: Value) -> bool {
+fn is_well_formed(legal: &Legal, value: Value) -> bool {
     let (body, inst, ty) = (&legal.body, legal.body.inst(value), legal.body.ty(value));
     let all_have = |args: &[Value], ty: &Type| args.iter().all(|&arg| body.ty(arg) == ty);
     match &inst.opcode {
@@ -92,18 +92,7 @@ fn is_well_formed(legal: &Legal, target: &Target, value: Value) -> bool {
                 Signature::Select => all_have(&inst.args[..1], &Type::BOOL) && all_have(&inst.args[1..], ty),
                 _ => true,
             };
-            let is_rotation = matches!(op, Op::FShl | Op::FShr) && inst.args[0] == inst.args[1];
-            // Nothing simpler is left to rewrite these into, so selection reports a target that lacks one.
-            let word = Type::Int(target.layout.pointer_bits(0));
-            let is_basic = super::integer::required_fill(*op).is_some() && *body.ty(inst.args[1]) == word;
-            let is_assumed = matches!(op, Op::Freeze | Op::Trunc | Op::ZExt | Op::SExt | Op::BitCast | Op::ThreadLocal)
-                || op.effect() == Effect::Ordered
-                || is_basic;
-            is_typed
-                && inst.args.len() == op.arity()
-                && (is_assumed
-                    || (is_rotation && target.rotates(*op, ty))
-                    || target.selects(*op, ty, inst.args.last().map(|&arg| body.ty(arg))))
+            is_typed && inst.args.len() == op.arity()
         }
         Opcode::Load(_) => *ty != Type::BOOL,
         Opcode::Store(_) => *body.ty(inst.args[0]) != Type::BOOL,

@@ -10,7 +10,7 @@ use super::scalar::{Kind, Scalar, Scalars};
 use super::shape::{kinds, lanes, unsupported};
 use super::slot_colouring::{Colour, colours};
 use crate::ir::cfg::Cfg;
-use crate::ir::{Access, Block, Body, Constant, Function, GlobalId, Inst, Module, Op, Opcode, Type, Value};
+use crate::ir::{Access, Block, Body, Constant, Function, GlobalId, Inst, Module, Op, Opcode, Promises, Type, Value};
 use crate::support::arena::{Arena, Map};
 use crate::support::diagnostic::Result;
 
@@ -179,7 +179,13 @@ impl<'a> Lowering<'a> {
             ranges: Arena::filled(None, source.values.len()),
             scalars: Vec::with_capacity(source.values.len()),
         };
-        source.params.iter().zip(entry.params).for_each(|(&param, scalars)| lowering.define(param, &scalars));
+        for (index, (&param, scalars)) in source.params.iter().zip(entry.params).enumerate() {
+            if let (Some(attributes), &[scalar]) = (function.param_attributes.get(index), &scalars[..]) {
+                let ty = source.ty(param);
+                lowering.promise(scalar, ty, &Promises::default().with_attributes(attributes, ty));
+            }
+            lowering.define(param, &scalars);
+        }
         lowering.place_canary()?;
         Ok(lowering)
     }
@@ -201,13 +207,17 @@ impl<'a> Lowering<'a> {
         while let Some(&value) = rest.split_off_first() {
             let inst = self.source.inst(value);
             self.builder.draft().source = inst.metadata.get("dbg");
+            let first = self.builder.draft().legal.body.values.len();
             let outcome = match &inst.opcode {
                 Opcode::Debug(_) => continue,
                 Opcode::Call(site) => self.call(value, inst, site, rest)?,
                 _ => Outcome::Gives(self.instruction(value, inst)?),
             };
             match outcome {
-                Outcome::Gives(scalars) => self.define(value, &scalars),
+                Outcome::Gives(scalars) => {
+                    self.keep_promises(value, inst, &scalars, first);
+                    self.define(value, &scalars);
+                }
                 Outcome::Left => {
                     // A `ret` that nothing leads to any more may still name these.
                     for &skipped in rest.iter().chain([&value]) {

@@ -4,7 +4,6 @@ use smallvec::{SmallVec, smallvec};
 
 use super::abi::Passing;
 use super::atomic::{Atomic, ordering_flags};
-use super::bits::PopulationTest;
 use super::function::Lowering;
 use super::memory::{Place, Transfer};
 use super::scalar::{Scalar, Scalars, signed};
@@ -79,26 +78,10 @@ impl<'a> Lowering<'a> {
             }
             Opcode::Other(verbatim) => return Err(refuse(verbatim)),
             opcode => {
-                if let Some((counted, test)) = self.population_test(inst) {
-                    return Ok(smallvec![test.apply(self.scalar(counted)?.defined())]);
-                }
                 let types: SmallVec<[&Type; 4]> = inst.args.iter().map(|&arg| self.source.ty(arg)).collect();
                 self.compute(opcode, inst.flags, ty, &types, &self.get_all(&inst.args)?)?
             }
         })
-    }
-
-    /// The value and the test, if `inst` is the one user of a count of bits that the machine has no instruction for.
-    fn population_test(&self, inst: &Inst) -> Option<(Value, PopulationTest)> {
-        let (&Opcode::Op(op), &[count, limit]) = (&inst.opcode, &inst.args[..]) else { return None };
-        let &Constant::Bits(limit) = self.source.as_constant(limit)? else { return None };
-        let test = PopulationTest::of(op, limit)?;
-        let (Op::CtPop, _, &[counted]) = self.module.as_op(self.source, self.source.as_inst(count)?)? else {
-            return None;
-        };
-        let &Type::Int(bits) = self.source.ty(count) else { return None };
-        let is_dear = self.survey.uses[count] == 1 && self.builder.width_with(Op::CtPop, bits).is_none();
-        is_dear.then_some((counted, test))
     }
 
     /// What may also be a constant expression.
@@ -155,11 +138,12 @@ impl<'a> Lowering<'a> {
             _ => {
                 let apply = |lane| {
                     let args = vector::lane_of_each(args, lane);
-                    let mut kept = Flags::DISJOINT | Flags::NNEG | Flags::EXACT | Flags::EDGE_POISON;
-                    // These let an extension of the sum move its constant into an address.
-                    if op == Op::Add && kind.bits() < builder.word && args[1].known().is_some() {
-                        kept |= Flags::NSW | Flags::NUW;
-                    }
+                    // A word has no extension for these two to move, and a sum that says them would not be shared with
+                    // the same sum in an address.
+                    let is_word = kind.bits() >= builder.word && op != Op::Trunc;
+                    let wrapping = if is_word { Flags::empty() } else { Flags::NSW | Flags::NUW };
+                    let kept =
+                        Flags::DISJOINT | Flags::NNEG | Flags::EXACT | Flags::EDGE_POISON | Flags::CONTRACT | wrapping;
                     builder.apply(op, flags & kept, kind, &args)
                 };
                 (0..args[0].len()).map(apply).collect()

@@ -1,11 +1,13 @@
-//! Pure operations on scalars: selected as they are, promoted to a wider type, or expanded into simpler ones.
+//! Pure operations on scalars. One at a legal type stays as it is, for rules to lower if the machine lacks it. One at
+//! another type is promoted to a wider type, or expanded into simpler ones.
 
 use smallvec::SmallVec;
 
 use super::builder::Builder;
-use super::scalar::{Fill, Kind, Scalar, mask, signed};
+use super::scalar::{Fill, Kind, Scalar, mask};
 use super::{bits, float, wide};
-use crate::ir::{Flags, Op, Signature};
+use crate::ir::{Effect, Flags, Op, Signature};
+use crate::rewrite::node::{self, Folded};
 
 type Operands<'a> = SmallVec<[Scalar<'a>; 3]>;
 
@@ -17,8 +19,7 @@ impl Builder<'_> {
             return result;
         }
         let last = args[args.len() - 1];
-        let is_resize = matches!(op, Op::Trunc | Op::ZExt | Op::SExt);
-        if self.selects(op, kind, last.kind) || (is_resize && self.is_native(kind) && self.is_native(last.kind)) {
+        if self.selects(op, kind, last.kind) || self.is_left_to_rules(op, kind, last.kind) {
             return self.emit(op, flags, kind, &args);
         }
         match op {
@@ -30,6 +31,20 @@ impl Builder<'_> {
                 None => expand(op, flags, kind, &args),
             },
         }
+    }
+
+    /// Rules make no calls, so an operation that may need the run-time library is not theirs.
+    fn is_left_to_rules(&self, op: Op, result: Kind, operand: Kind) -> bool {
+        let compares = || [Op::FOLt, Op::FOLe, Op::FOEq].into_iter().all(|op| self.selects(op, Kind::BOOL, operand));
+        self.is_native(result)
+            && self.is_native(operand)
+            && match op {
+                _ if op.effect() == Effect::Traps => self.width_with(op, result.bits()).is_some(),
+                _ if !result.is_float() && !operand.is_float() => true,
+                Op::Select | Op::FNeg | Op::FAbs | Op::CopySign => operand.bits() <= self.word,
+                Op::FFalse | Op::FTrue => false,
+                _ => matches!(op.signature(), Signature::Test(_)) && compares(),
+            }
     }
 
     /// The narrowest width of at least `bits` at which the machine has `op`.
@@ -50,19 +65,18 @@ fn fold<'a>(op: Op, kind: Kind, args: &[Scalar<'a>]) -> Option<Scalar<'a>> {
     let first = args[0];
     let number = |number: i128| Some(first.builder.int(kind.bits(), number));
     let left = first.known();
-    match op {
-        Select => return left.map(|holds| args[if holds == 1 { 1 } else { 2 }]),
-        Trunc | ZExt => return number(left?.into()),
-        SExt => return number(signed(left?, first.bits()).into()),
-        _ => {}
+    if op == Select {
+        return left.map(|holds| args[if holds == 1 { 1 } else { 2 }]);
+    }
+    if let Some(known) = args.iter().map(|arg| arg.known().map(u128::from)).collect::<Option<SmallVec<[u128; 3]>>>()
+        && let Kind::Int(bits @ ..=128) = kind
+        && let [result, operand] = [bits, first.bits()].map(|bits| node::Scalar::Int(bits as u8))
+        && let Folded::Bits(bits) = node::fold(op, Flags::empty(), result, operand, &known)
+    {
+        return number(bits as i128);
     }
     let &[_, second] = args else { return None };
     let (bits, right) = (first.bits(), second.known());
-    if let (Some(a), Some(b)) = (left, right)
-        && let Some(result) = evaluate(op, bits, a, b)
-    {
-        return number(result);
-    }
     let (other, constant) = match (left, right) {
         (_, Some(constant)) => (first, constant),
         (Some(0), None) if matches!(op, Shl | LShr | AShr) => return number(0),
@@ -78,27 +92,8 @@ fn fold<'a>(op: Op, kind: Kind, args: &[Scalar<'a>]) -> Option<Scalar<'a>> {
     }
 }
 
-fn evaluate(op: Op, bits: u32, a: u64, b: u64) -> Option<i128> {
-    Some(match op {
-        Op::Add => a.wrapping_add(b).into(),
-        Op::Sub => a.wrapping_sub(b).into(),
-        Op::Mul => a.wrapping_mul(b).into(),
-        Op::And => (a & b).into(),
-        Op::Or => (a | b).into(),
-        Op::Xor => (a ^ b).into(),
-        Op::Shl => (a << b.min(63)).into(),
-        Op::LShr => (a >> b.min(63)).into(),
-        Op::AShr => (signed(a, bits) >> b.min(63)).into(),
-        Op::URem => a.checked_rem(b)?.into(),
-        Op::Eq => (a == b).into(),
-        Op::Ne => (a != b).into(),
-        Op::ULt => (a < b).into(),
-        _ => return None,
-    })
-}
-
 /// For the operations that others expand into, what must stand above the operands' bits at a greater width.
-pub(super) fn required_fill(op: Op) -> Option<Fill> {
+fn required_fill(op: Op) -> Option<Fill> {
     use Op::*;
     Some(match op {
         Add | Sub | Mul | And | Or | Xor | Shl | Select => Fill::Any,
@@ -111,11 +106,6 @@ pub(super) fn required_fill(op: Op) -> Option<Fill> {
 fn promote<'a>(op: Op, flags: Flags, fill: Fill, args: &[Scalar<'a>]) -> Scalar<'a> {
     let last = args[args.len() - 1];
     let (builder, bits) = (last.builder, last.bits());
-    if bits == 1
-        && let Some(result) = as_logic(op, args)
-    {
-        return result;
-    }
     let selected = builder.width_with(op, bits);
     let width = selected.unwrap_or(builder.padded_bits(bits).max(builder.word));
     let widen = |(index, arg): (usize, &Scalar<'a>)| match (op, index) {
@@ -139,31 +129,6 @@ fn promote<'a>(op: Op, flags: Flags, fill: Fill, args: &[Scalar<'a>]) -> Scalar<
     let mut result = result.trunc(bits);
     result.fill = fill;
     result
-}
-
-/// An operation on `i1`s that needs no wider type.
-fn as_logic<'a>(op: Op, args: &[Scalar<'a>]) -> Option<Scalar<'a>> {
-    let (a, b) = (args[0], args[1]);
-    Some(match op {
-        Op::Add | Op::Sub | Op::Ne => a ^ b,
-        Op::Mul => a & b,
-        Op::Eq => a ^ !b,
-        Op::ULt | Op::SGt => !a & b,
-        Op::ULe | Op::SGe => !a | b,
-        Op::UGt | Op::SLt => a & !b,
-        Op::UGe | Op::SLe => a | !b,
-        Op::Shl | Op::LShr | Op::AShr | Op::UDiv | Op::SDiv => a,
-        Op::URem | Op::SRem => a.number(0),
-        // The arm that is not chosen may be poison, which `and` and `or` would let through.
-        Op::Select => match (b.known(), args[2].known()) {
-            (_, Some(0)) => a & b.freeze(),
-            (_, Some(_)) => !a | b.freeze(),
-            (Some(0), _) => !a & args[2].freeze(),
-            (Some(_), _) => a | args[2].freeze(),
-            _ => return None,
-        },
-        _ => return None,
-    })
 }
 
 fn expand<'a>(op: Op, flags: Flags, kind: Kind, args: &[Scalar<'a>]) -> Scalar<'a> {
@@ -198,25 +163,14 @@ fn expand<'a>(op: Op, flags: Flags, kind: Kind, args: &[Scalar<'a>]) -> Scalar<'
         FShl | FShr => bits::funnel_shift(op, a, b, args[2]),
         CtPop => bits::population(a),
         Ctlz | Cttz => bits::count_zeros(op, flags & Flags::EDGE_POISON, a),
-        BSwap => bits::swap_bytes(a),
-        BitReverse => bits::reverse(a),
+        BSwap | BitReverse => bits::reverse(op, a),
         _ => unreachable!("{} is no pure operation on integers", op.name()),
     }
 }
 
 fn multiply_high<'a>(op: Op, a: Scalar<'a>, b: Scalar<'a>) -> Scalar<'a> {
     let bits = a.bits();
-    if bits != a.builder.word {
-        let fill = if op == Op::SMulHigh { Fill::Sign } else { Fill::Zero };
-        let width = a.builder.padded_bits(2 * bits);
-        return ((a.resize(width, fill) * b.resize(width, fill)) >> bits).trunc(bits);
-    }
-    if op == Op::SMulHigh {
-        return a.with(Op::UMulHigh, b) - (a.ashr(bits - 1) & b) - (b.ashr(bits - 1) & a);
-    }
-    let half = bits / 2;
-    let [(a_low, a_high), (b_low, b_high)] = [a, b].map(|factor| (factor & mask(half), factor >> half));
-    let first = a_high * b_low + ((a_low * b_low) >> half);
-    let second = a_low * b_high + (first & mask(half));
-    a_high * b_high + (first >> half) + (second >> half)
+    let fill = if op == Op::SMulHigh { Fill::Sign } else { Fill::Zero };
+    let width = a.builder.padded_bits(2 * bits);
+    ((a.resize(width, fill) * b.resize(width, fill)) >> bits).trunc(bits)
 }

@@ -377,6 +377,9 @@ fn on_floats<'a>(name: &str, args: &[Scalar<'a>], result: Kind) -> Option<Scalar
         return Some(smallvec![rounded.sext(result.bits())]);
     }
     let result = match (name, args) {
+        ("fmuladd", &[a, b, c]) if a.builder.selects(Op::Fma, a.kind, a.kind) => {
+            a.builder.apply(Op::Fma, Flags::empty(), a.kind, &[a, b, c])
+        }
         ("fmuladd", &[a, b, c]) => a.with(Op::FMul, b).with(Op::FAdd, c),
         ("minimum" | "minimumnum", &[a, b]) => extremum(Op::FOLt, name == "minimum", a, b),
         ("maximum" | "maximumnum", &[a, b]) => extremum(Op::FOGt, name == "maximum", a, b),

@@ -75,10 +75,14 @@ impl<'a> Place<'a> {
         }
         let (width, word) = (builder.part_bits(kind.bits().max(8)), builder.word_bytes());
         let mut parts: Scalars = smallvec::smallvec![builder.int(width, 0); builder.part_count(Kind::Int(kind.bits()))];
+        let mut pieces = vec![smallvec::SmallVec::new(); parts.len()];
         for (offset, bits) in self.cover(kind.bytes()) {
-            let part = &mut parts[(offset / word) as usize];
-            *part = part.merge(self.at(offset).load(Kind::Int(bits)).zext(width) << (offset % word * 8));
+            let (limb, piece) = ((offset / word) as usize, self.at(offset).load(Kind::Int(bits)));
+            parts[limb] = parts[limb].merge(piece.zext(width) << (offset % word * 8));
+            pieces[limb].push((offset % word, piece.value()));
         }
+        let limbs: Vec<_> = parts.iter().map(|part| part.value()).collect();
+        builder.draft().pieces.extend(limbs.into_iter().zip(pieces));
         let mut whole = builder.join(Kind::Int(kind.bytes() as u32 * 8), parts);
         whole.fill = Fill::Zero;
         whole.trunc(kind.bits()).reinterpret(kind)
@@ -94,7 +98,14 @@ impl<'a> Place<'a> {
         let (bytes, word) = (value.kind.bytes(), builder.word_bytes());
         let parts = value.to_bits().zext(bytes as u32 * 8).parts();
         for (offset, bits) in self.cover(bytes) {
-            self.at(offset).store((parts[(offset / word) as usize] >> (offset % word * 8)).trunc(bits));
+            let limb = parts[(offset / word) as usize];
+            let loaded = {
+                let (key, draft) = (limb.value(), builder.draft());
+                let fits = |it: &&(u64, _)| it.0 == offset % word && *draft.legal.body.ty(it.1) == Type::Int(bits);
+                draft.pieces.get(&key).and_then(|pieces| pieces.iter().find(fits)).map(|piece| piece.1)
+            };
+            let cut = || (limb >> (offset % word * 8)).trunc(bits);
+            self.at(offset).store(loaded.map_or_else(cut, |piece| builder.single(Kind::Int(bits), piece)));
         }
     }
 

@@ -1,4 +1,4 @@
-//! Takes a function of the IR and returns a [`Legal`] one, which holds only what the target can select.
+//! Takes a function of the IR and returns a [`Legal`] one, which has only the target's types, and its ABI made explicit.
 //!
 //! In a legalized body:
 //!
@@ -7,8 +7,8 @@
 //!   one, it is in limbs.
 //! - Constants are `Bits`, `Undef`, `Global`, `Symbol` and `BlockAddress`. A thread-local `Global` is only ever the
 //!   operand of `Op::ThreadLocal`.
-//! - Every `Opcode::Op` is one that [`Target::selects`] accepts, a rotation that [`Target::rotates`] accepts,
-//!   or `Op::Freeze`. `Load` and `Store` are plain or volatile, and never of an `i1`. `Alloca`s have a count of one, are in the entry, and state their alignment, which
+//! - Every `Opcode::Op` is one that the target selects, or that `rules/lowering.rules` rewrites into such.
+//!   `Load` and `Store` are plain or volatile, and never of an `i1`. `Alloca`s have a count of one, are in the entry, and state their alignment, which
 //!   is at most the stack's. The only other opcodes are `Phi`, `Jump`, `Branch`, `JumpTable`, `IndirectBr`, `Ret`,
 //!   `Unreachable`, `MachineCall`, `CallResult` and `ArgumentArea`.
 //! - Inline assembly is a `MachineCall` with a text. So is each operation on an `x86_fp80`, whose bits are in integers.
@@ -36,6 +36,7 @@ mod instruction;
 mod integer;
 mod intrinsic;
 mod memory;
+mod promises;
 mod protector;
 mod scalar;
 mod shape;
@@ -50,6 +51,7 @@ pub(crate) use protector::SlotRank;
 
 use crate::codegen::attributes::{FramePointer, Settings};
 use crate::ir::{Block, Body, DataLayout, GlobalId, MetadataId, Module, Reg, Value};
+use crate::rewrite::analysis::Facts;
 use crate::support::arena::{Map, OrderedMap};
 use crate::support::diagnostic::{Error, Result};
 use crate::target::Target;
@@ -74,6 +76,10 @@ pub(crate) struct Legal {
     pub addressed: Vec<(Box<str>, Block)>,
     /// For a block whose terminator has known branch probabilities, a weight for each entry of its `blocks`.
     pub weights: Map<Block, Vec<f32>>,
+    /// For a select with known probabilities, that of its less likely arm.
+    pub rarities: Map<Value, f32>,
+    /// What the input promises of parameters, loads and the results of calls.
+    pub promises: Map<Value, Facts>,
     /// Blocks that call a function marked `cold` or `noreturn`.
     pub cold: Vec<Block>,
     /// The types that its landing pads speak of. A null pointer is `None`.
@@ -128,6 +134,6 @@ pub(crate) fn legalize(module: &Module, id: GlobalId, settings: &Settings, targe
         demote::survive_second_returns(&mut legal.body, &resumptions, builder.word);
     }
     check::withheld_registers(&legal, target)?;
-    debug_assert_eq!(check::violation(&legal, target), None);
+    debug_assert_eq!(check::violation(&legal), None);
     Ok(legal)
 }

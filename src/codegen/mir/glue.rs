@@ -22,7 +22,7 @@ impl GlueCopy {
             Arg::Glue(from, condition) if from == producer => condition,
             _ => None,
         });
-        let form = insts[producer].described(target).and_then(|instruction| instruction.result);
+        let form = insts[producer].described(target).and_then(|instruction| instruction.second.or(instruction.result));
         let ty = if condition.is_some() { Ty::scalar(Scalar::BOOL) } else { insts[producer].ty };
         let Some((save, restore)) = form.and_then(|form| target.glue_copies(form, ty)) else {
             return Err(Error::new(format!(

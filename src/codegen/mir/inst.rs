@@ -151,6 +151,8 @@ pub(crate) struct Inst {
     pub is_extended: bool,
     pub reads_memory: bool,
     pub extra_results: Vec<(InstId, Reg)>,
+    /// A further result, which is in the register of its first temporary.
+    pub second: Option<InstId>,
     pub pin: Pin,
     pub origins: SmallVec<[Origin; 1]>,
     /// Where in the user's source it comes from.
@@ -176,6 +178,7 @@ impl Inst {
             is_extended: false,
             reads_memory: false,
             extra_results: Vec::new(),
+            second: None,
             pin,
             origins,
             source,
@@ -226,6 +229,17 @@ impl Inst {
 
     pub fn operands(&self) -> impl Iterator<Item = InstId> + Clone + '_ {
         self.args.iter().filter_map(Arg::value)
+    }
+
+    /// Its results beside its own.
+    pub fn other_results(&self) -> impl Iterator<Item = InstId> + '_ {
+        self.extra_results.iter().map(|result| result.0).chain(self.second)
+    }
+
+    /// Whether it reads a field from the register that it overwrites. Any field with the tied one's value can.
+    pub fn reads_from_out(&self, instruction: &Instruction, field: usize) -> bool {
+        let may_share = !instruction.is_early && !instruction.updates_spill && instruction.temps.is_empty();
+        instruction.tied.is_some_and(|tied| tied == field || may_share && self.args[tied] == self.args[field])
     }
 
     pub fn is_repeatable(&self) -> bool {

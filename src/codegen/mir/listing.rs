@@ -108,9 +108,10 @@ impl Lister<'_> {
         let mut operands: Vec<String> = inst.args.iter().filter_map(&mut operand).collect();
         let own = (inst.reg_class.is_some() || is_producer)
             .then(|| self.value(id, inst.reg_class.and_then(|_| places.next())));
+        let second = inst.second.map(|second| self.value(second, places.next()));
         operands.extend(places.map(|place| self.place(place)));
         let extra = inst.extra_results.iter().map(|&(id, register)| self.value(id, Some(Location::Register(register))));
-        let results = listed(own.into_iter().chain(extra));
+        let results = listed(own.into_iter().chain(second).chain(extra));
         let action = match inst.action {
             Action::Described(instruction) => target.instructions[instruction].name.clone(),
             Action::Move(text) | Action::Text(text, _) => target.text_name(text).into(),

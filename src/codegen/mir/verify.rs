@@ -49,7 +49,7 @@ impl Verifier<'_> {
     fn list(&mut self, block: Block) -> Check {
         for (index, id) in self.listed(block).enumerate() {
             require(self.homes[id].replace((block, index)).is_none(), "an instruction is listed once")?;
-            self.code.insts[id].extra_results.iter().for_each(|&(result, _)| self.homes[result] = Some((block, index)));
+            self.code.insts[id].other_results().for_each(|result| self.homes[result] = Some((block, index)));
         }
         require(!self.code.blocks[block].insts.is_empty(), "it has a terminator")
     }

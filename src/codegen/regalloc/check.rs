@@ -81,7 +81,8 @@ fn run(context: &Context<'_>, allocated: &Allocated, step: &Step, state: &mut St
             state.get(place).is_some_and(|values| arg.register().is_some_and(|value| values.contains(&value)))
                 && !matches!(*arg, Arg::Fixed(_, register) if *place != Location::Register(register))
                 && (!is_tied || *place == writes[0])
-                && !(temps.contains(place) || is_read_late && (writes.contains(place) || clobbered.contains(place)));
+                && !(temps[usize::from(inst.second.is_some())..].contains(place)
+                    || is_read_late && (writes.contains(place) || clobbered.contains(place)));
         if !is_right {
             let name = instruction.map_or("an exit", |instruction| &instruction.name);
             return Err(Error::new(format!(
@@ -90,6 +91,10 @@ fn run(context: &Context<'_>, allocated: &Allocated, step: &Step, state: &mut St
         }
     }
     clobbered.iter().chain(temps).for_each(|place| drop(state.remove(place)));
+    if inst.second.is_some() && temps[0] == writes[0] {
+        return Err(Error::new(format!("register allocation is wrong: both results of {id:?} are in {:?}", temps[0])));
+    }
+    state.extend(inst.second.map(|second| (temps[0], smallvec![second])));
     state.extend(inst.reg_class.map(|_| (writes[0], smallvec![id])));
     state
         .extend(inst.extra_results.iter().map(|&(result, register)| (Location::Register(register), smallvec![result])));

@@ -16,7 +16,7 @@ pub(super) fn live_in(context: &Context<'_>, code: &Function) -> LiveIn {
         for &id in code.blocks[block].phis.iter().chain(&code.blocks[block].insts) {
             let inst = &code.insts[id];
             home[id] = block;
-            inst.extra_results.iter().for_each(|&(result, _)| home[result] = block);
+            inst.other_results().for_each(|result| home[result] = block);
             uses.extend(
                 inst.args.iter().filter_map(Arg::register).filter(|&arg| home[arg] != block).map(|arg| (arg, block)),
             );

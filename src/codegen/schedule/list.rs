@@ -42,6 +42,8 @@ struct Live {
 /// It keeps its buffers from block to block.
 #[derive(Default)]
 pub(super) struct Scheduler {
+    /// These go after all else that reads their phi if they can, so that they may take its register.
+    updates: Set<InstId>,
     units: Vec<Unit>,
     unit_of: Map<InstId, u32>,
     /// Ready units by urgency, place, and how lately they became ready.
@@ -54,6 +56,10 @@ pub(super) struct Scheduler {
 }
 
 impl Scheduler {
+    pub fn new(updates: Set<InstId>) -> Self {
+        Self { updates, ..Self::default() }
+    }
+
     pub fn run(
         &mut self,
         target: &Target,
@@ -178,6 +184,12 @@ impl Scheduler {
         let latency = inst.described(target).map_or(1, |instruction| instruction.entry.latency.max(1));
         let is_relaxed = self.live_values.len() < RELAXED_PRESSURE && !matches!(inst.pin, Pin::Skeleton(_));
         let place = place.saturating_sub(if is_relaxed { (latency - 1).min(HEAD_START) } else { 0 });
+        let is_simple = latency == 1
+            && matches!(inst.pin, Pin::After(_))
+            && inst.args.iter().filter_map(Arg::register).count() == 1;
+        if is_simple && self.updates.contains(&id) {
+            return self.ready.push((true, u32::MAX, u32::MAX, unit));
+        }
         self.ready.push((ends_glue || frees_a_register || is_tested, place, self.reversed.len() as u32, unit));
     }
 

@@ -9,12 +9,14 @@ mod share;
 #[cfg(test)]
 mod tests;
 
-use crate::codegen::mir::{Arg, Function, InstId, Insts};
+use crate::codegen::mir::{Arg, Exit, Function, InstId, Insts};
+use crate::support::arena::Set;
 use crate::support::diagnostic::Result;
 use crate::target::Target;
 
 pub(crate) fn schedule(target: &Target, code: &mut Function) -> Result<()> {
-    let (mut scheduler, insts) = (list::Scheduler::default(), &mut code.insts);
+    let mut scheduler = list::Scheduler::new(updates(code));
+    let insts = &mut code.insts;
     for block in code.blocks.keys() {
         let data = &mut code.blocks[block];
         let mut floating = std::mem::take(&mut data.floating);
@@ -26,6 +28,14 @@ pub(crate) fn schedule(target: &Target, code: &mut Function) -> Result<()> {
         code.producers.extend(data.insts.iter().flat_map(|&id| glue_read_by(insts, id)));
     }
     Ok(())
+}
+
+/// The instructions that make a phi's next value from that phi.
+fn updates(code: &Function) -> Set<InstId> {
+    let jumps = code.blocks.values().filter(|block| block.exit == Exit::Jump);
+    let inputs = jumps
+        .flat_map(|block| code.insts[block.terminator()].operands().zip(&code.blocks[block.successors[0].to].phis));
+    inputs.filter(|&(input, &phi)| code.insts[input].operands().any(|operand| operand == phi)).map(|it| it.0).collect()
 }
 
 /// The producers of the glue that an instruction reads.

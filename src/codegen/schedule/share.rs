@@ -1,4 +1,5 @@
-//! Lets one instruction give several results: a quotient and a remainder, a sum and its flags, two conditions.
+//! Makes one instruction of those that extraction has paid for once: a quotient and a remainder, a sum and its flags, two
+//! conditions. That waits until here, since it takes their final basic block and order.
 
 use super::glue_written_by;
 use crate::codegen::mir::{Action, Arg, InstId, Insts, Pin};

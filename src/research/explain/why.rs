@@ -127,6 +127,7 @@ pub(super) fn in_worklist(
             Refusal::NoResult => NO_RESULT,
             Refusal::Unchanged => "its result is the node that it matched",
             Refusal::Unselectable => "its result has an operation that the output cannot have",
+            Refusal::Dearer => "its result costs more than what it would free",
             Refusal::HasOtherUsers => "what it matches has other users, so it would add instructions",
             Refusal::Outdone(other) => &format!("`{}` saves no less there, and was applied", rules.rules[other].name),
             Refusal::ClosesCycle => "it would have started a cycle again",

@@ -112,7 +112,8 @@ impl<'a> Search<'a> {
     fn plain(&mut self) -> Vec<u64> {
         let rule = &self.rules.rules[self.rule];
         let mut seeds = Vec::new();
-        for seed in 0..DRAWS {
+        // An instance is one expression, with no loop around it.
+        for seed in (0..DRAWS).filter(|_| !rule.is_for_loops) {
             if seeds.len() == MOST_INSTANCES || seed * seeds.len() as u64 > DRAWS * 2 {
                 break;
             }
@@ -131,7 +132,7 @@ impl<'a> Search<'a> {
         let rule = &self.rules.rules[self.rule];
         let overlaps = overlaps(self.rules, self.rule);
         let each = (NARROWED_INSTANCES / overlaps.len().max(1)).max(1).min(seeds.len());
-        for (index, (second, grafts)) in overlaps.iter().enumerate() {
+        for (index, (second, grafts)) in overlaps.iter().enumerate().filter(|it| !it.1.0.is_for_loops) {
             for &seed in seeds.iter().cycle().skip(index % seeds.len().max(1)).take(each) {
                 if let Some(instance) = Instance::draw(&rule.pattern, grafts, seed) {
                     self.run(instance, rule.only.or(second.only).unwrap_or(Purpose::Opt), Order::default());

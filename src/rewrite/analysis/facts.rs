@@ -172,6 +172,7 @@ impl Facts {
             Kind::Leaf | Kind::Undef | Kind::Instruction(_) => Self::unknown(node.ty),
             Kind::Known(_) => Self { is_constant: false, ..*args[0] },
             Kind::Op(Op::Phi) => Self::of_lanes(node.ty, args.iter().map(|&&input| input)),
+            Kind::Op(Op::AddRec) => Self::of_recurrence(node.flags, args[0], args[1]),
             Kind::Vector => Self::of_lanes(node.ty, args.iter().map(|&&lane| lane)),
             Kind::Op(op) => {
                 let mut facts = Self::of_op(op, node.flags, node.ty, args);
@@ -180,6 +181,21 @@ impl Facts {
                 facts
             }
         }
+    }
+
+    /// Steps leave the bits below their lowest one alone, and lead away from the start if they do not wrap.
+    fn of_recurrence(flags: Flags, start: &Self, step: &Self) -> Self {
+        let (mut facts, low) = (Self::unknown(start.ty), mask(step.zeros.trailing_ones()));
+        (facts.zeros, facts.ones) = (start.zeros & low, start.ones & low);
+        if flags.contains(Flags::NUW) {
+            facts.unsigned.0 = start.unsigned.0;
+        }
+        if flags.contains(Flags::NSW) && step.zeros & step.sign() != 0 {
+            facts.biased.0 = start.biased.0;
+        }
+        facts.tighten();
+        facts.never_poison = start.never_poison && step.never_poison && flags.is_empty();
+        Self { never_undef: start.never_undef && step.never_undef, ..facts }
     }
 
     /// The facts of a vector, from those of each lane.

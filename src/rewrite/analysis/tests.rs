@@ -39,8 +39,11 @@ fn cases() -> impl Strategy<Value = Case> {
 }
 
 fn cases_of(is_wanted: fn(&Op) -> bool) -> impl Strategy<Value = Case> {
-    let is_scalar =
-        |op: &Op| op.effect() != Effect::Ordered && !op.is_for_opt() && !matches!(op.signature(), Signature::Free(_));
+    let is_scalar = |op: &Op| {
+        matches!(op.effect(), Effect::Pure | Effect::Traps)
+            && !op.is_for_opt()
+            && !matches!(op.signature(), Signature::Free(_))
+    };
     let ops: Vec<Op> = Op::ALL.iter().copied().filter(is_scalar).filter(is_wanted).collect();
     let width = || prop::sample::select(vec![1u8, 2, 3, 4, 5, 8, 16, 33, 64, 127, 128]);
     let format = || prop::sample::select(vec![FloatKind::Half, FloatKind::BFloat, FloatKind::Float, FloatKind::Double]);

@@ -1,11 +1,11 @@
-//! The e-graph while a round searches it. egg finds an e-class by hashing, and e-matching asks for each many times.
+//! The e-graph while it is searched. egg finds an e-class by hashing, and e-matching asks for each many times.
 
 use super::Graph;
 use super::graph::EClass;
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::node::{Id, Node, Position, Setting, Terms};
 
-pub(super) struct Frozen<'a> {
+pub(crate) struct Frozen<'a> {
     graph: &'a Graph,
     /// The e-class of each [`Id`].
     classes: Vec<&'a EClass>,

@@ -90,6 +90,8 @@ fn tree_size<'a>(classes: impl Fn(Id) -> &'a EClass, node: &Node) -> u32 {
     // What a phi, a load or an instruction that rules cannot name is made from is no part of an expression.
     if matches!(node.kind, Kind::Op(Op::Phi | Op::Read) | Kind::Instruction(_)) {
         return 0;
+    } else if node.kind == Kind::Op(Op::AddRec) {
+        return 1;
     }
     let own = u32::from(matches!(node.kind, Kind::Op(_)));
     node.args.iter().fold(own, |size, &arg| size.saturating_add(classes(arg).data.size))

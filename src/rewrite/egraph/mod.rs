@@ -11,6 +11,7 @@ mod regions;
 mod saturate;
 
 pub(crate) use earlier::Earlier;
+pub(crate) use frozen::Frozen;
 pub(crate) use graph::Graph;
 pub(crate) use log::{Change, Log, Step};
 pub(crate) use regions::Exploration;

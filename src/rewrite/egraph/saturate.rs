@@ -3,9 +3,8 @@
 use std::time::Instant;
 
 use super::earlier::fingerprints;
-use super::frozen::Frozen;
 use super::regions::Regions;
-use super::{Change, Earlier, Exploration, Graph, Log, Step};
+use super::{Change, Earlier, Exploration, Frozen, Graph, Log, Step};
 use crate::ir::{Effect, Op};
 use crate::rewrite::Watch;
 use crate::rewrite::dataflow::{Dataflow, GraphBuilder};
@@ -27,7 +26,7 @@ pub(crate) struct Budget {
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { rounds: 8, nodes: (3, 400), search: (400, 100_000), exploring: (0, 0) }
+        Self { rounds: 12, nodes: (3, 400), search: (400, 100_000), exploring: (0, 0) }
     }
 }
 
@@ -99,6 +98,13 @@ pub(crate) fn saturate(
             break;
         }
         run.report.rounds += 1;
+        // An exit test is matched together with addresses that are no operands of it.
+        let tests: Vec<Id> = run.graph.setting().exits.values().map(|exit| run.graph.find(exit.test)).collect();
+        if !tests.is_empty() {
+            dirty.extend(tests);
+            dirty.sort_unstable();
+            dirty.dedup();
+        }
         let mut matches = run.search(&dirty);
         run.set_aside(&mut matches, MOST_EXPLORED + built);
         dirty.into_iter().for_each(|class| run.fold(class));
@@ -149,7 +155,7 @@ impl<'a> Run<'a> {
                 let is_due = if rule.explores {
                     explores && !report.set_aside.contains(&id)
                 } else {
-                    !rule.searches_far || report.rounds <= 1
+                    !(rule.searches_far || rule.is_for_input) || report.rounds <= 1
                 };
                 if is_due && self.left_out != Some(id) {
                     let start = report.start_clock();
@@ -180,7 +186,9 @@ impl<'a> Run<'a> {
 
     fn apply(&mut self, id: RuleId, found: &Match) {
         // Two divisions that are equal are not both safe to run at the earlier one's place.
-        let is_equal = self.rules.rules[id].is_equality && found.is_exact && found.anchors.is_empty();
+        let is_equal = self.rules.rules[id].is_equality
+            && found.is_exact
+            && found.anchors.iter().all(|anchor| anchor.0 == Op::AddRec);
         // Copies of what has other users pay only if all those users take them, so that is a candidate of its own.
         for copies_shared in [false, true] {
             let (mut application, first) = (self.application(copies_shared), self.graph.ids());

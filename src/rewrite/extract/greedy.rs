@@ -17,6 +17,8 @@ const REPAIRS: usize = 12;
 enum Doubt {
     None,
     Inherited,
+    /// It needs a candidate that makes an access for which another has been named.
+    LeadsToClash,
     /// Another candidate has been named to make one of its accesses.
     Displaced,
     Folds,
@@ -134,7 +136,11 @@ impl<'a> Start<'a> {
     fn select(&mut self, candidate: Candidate, (doubt, Reverse(size), flow): Rank, selected: &mut Selected) {
         let need = self.graph.need[candidate];
         selected[need] = Some(candidate);
-        self.flows[need] = (doubt.min(Doubt::Inherited), size, f64::from_bits(flow) / f64::from(self.sharing[need]));
+        let is_displaced =
+            self.graph.accesses[candidate].iter().any(|&it| self.keepers[it].is_some_and(|it| it != candidate));
+        let leads_to_clash = self.graph.operands[candidate].iter().any(|&it| self.flows[it].0 == Doubt::LeadsToClash);
+        let doubt = if is_displaced || leads_to_clash { Doubt::LeadsToClash } else { doubt.min(Doubt::Inherited) };
+        self.flows[need] = (doubt, size, f64::from_bits(flow) / f64::from(self.sharing[need]));
     }
 
     /// Nothing, if an operand has no selected candidate yet.

@@ -2,14 +2,14 @@
 
 use smallvec::SmallVec;
 
-use crate::support::arena::{Arena, key};
+use crate::support::arena::{Arena, Key, key};
 
 key!(
     /// Something that may have to be computed: an e-class, or an e-class in one form.
     pub(crate) Need
 );
 key!(
-    /// A memory access, which must not happen twice.
+    /// A memory access, which must not happen twice. Candidates that rule each other out are said to make one too.
     pub(crate) Access
 );
 
@@ -36,6 +36,13 @@ pub struct Problem {
     pub(crate) needs: Arena<Need, Vec<Choice>>,
     pub(crate) roots: Vec<Need>,
     pub(crate) accesses: usize,
+}
+
+impl Problem {
+    pub(crate) fn add_access(&mut self) -> Access {
+        self.accesses += 1;
+        Access::new(self.accesses - 1)
+    }
 }
 
 /// An answer to a [`Problem`].

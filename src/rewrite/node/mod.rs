@@ -4,6 +4,7 @@
 
 mod fold;
 mod forest;
+mod repertoire;
 mod setting;
 mod simplify;
 
@@ -12,7 +13,8 @@ use std::fmt;
 pub(crate) use egg::Id;
 pub(crate) use fold::{Folded, float_literal, fold, mask, signed};
 pub(crate) use forest::Forest;
-pub(crate) use setting::{Position, Scope, Setting};
+pub(crate) use repertoire::Repertoire;
+pub(crate) use setting::{LoopExit, Position, Scope, Setting};
 #[cfg(test)]
 pub(crate) use simplify::fold_lanes;
 pub(crate) use simplify::{Lanes, constant_lanes, filled_lanes, fold_typed, lanes_of};
@@ -185,7 +187,7 @@ pub(crate) struct Node {
     pub ty: Ty,
     pub flags: Flags,
     /// The instruction that gives a leaf, an access or a `freeze` its identity, or that a division may not run before.
-    /// A phi has the first phi of its basic block.
+    /// A phi has the first phi of its basic block, and an add recurrence that of its loop's header.
     /// On any other operation it is an instruction whose attributes or metadata may make more poison than the e-node.
     pub anchor: Option<Value>,
     pub args: SmallVec<[Id; 4]>,

@@ -1,12 +1,14 @@
 //! What a graph knows of the function that it was built from.
 
+use std::sync::Arc;
+
 use smallvec::SmallVec;
 
-use super::{Id, Kind, Node, Scalar, Ty};
+use super::{Id, Kind, Node, Repertoire, Scalar, Ty};
 use crate::ir::cfg::Cfg;
-use crate::ir::{Block, DataLayout, Type, Value};
+use crate::ir::{Block, DataLayout, Op, Type, Value};
 use crate::rewrite::analysis::Relation;
-use crate::support::arena::{Key, Set};
+use crate::support::arena::{Key, OrderedMap, Set};
 
 /// The stretch of a basic block that follows `epoch` of its skeleton's instructions. Nothing in it has an effect.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -38,6 +40,13 @@ pub(crate) struct Scope {
     pub relations: SmallVec<[(Id, Relation); 2]>,
 }
 
+/// The test that ends a loop, and addresses of which none comes twice before that, unless its step is zero or huge.
+#[derive(Clone, Debug)]
+pub(crate) struct LoopExit {
+    pub test: Id,
+    pub addresses: SmallVec<[Id; 4]>,
+}
+
 /// The default is that of a function with one basic block, under LLVM's default layout.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Setting {
@@ -50,6 +59,11 @@ pub(crate) struct Setting {
     pub scopes: Vec<Scope>,
     /// The leaves that point to objects which overlap no other of them.
     pub objects: Set<Value>,
+    /// What the machine can select, under `compile`.
+    pub repertoire: Option<Arc<Repertoire>>,
+    /// Under `compile`, the exits by their loops' headers, and how many loops each basic block is in.
+    pub exits: OrderedMap<Block, LoopExit>,
+    pub depths: Vec<u32>,
     tuples: Vec<Type>,
     /// Where each value is first known. A load has to run at just that position.
     available: Vec<Position>,
@@ -72,6 +86,10 @@ impl Setting {
         self.available[value.index()] = position;
     }
 
+    pub fn depth(&self, at: Position) -> u32 {
+        self.depths.get(at.block.index()).copied().unwrap_or(0)
+    }
+
     fn dominated(&self, block: Block) -> (u32, u32) {
         self.dominated.get(block.index()).copied().unwrap_or((0, 1))
     }
@@ -87,7 +105,7 @@ impl Setting {
         let anchor = node.anchor.map(|anchor| self.available(anchor));
         match (node.kind, anchor) {
             (Kind::Known(scope), _) => self.scopes[scope as usize].start,
-            (Kind::Op(crate::ir::Op::Phi), Some(start)) => start,
+            (Kind::Op(Op::Phi | Op::AddRec), Some(start)) => start,
             (Kind::Leaf, _) if node.ty == Ty::MEMORY => Position::default(),
             _ => operands.chain(anchor).max_by_key(|at| (self.dominated(at.block).0, at.epoch)).unwrap_or_default(),
         }

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Match, Purpose, RuleId, RuleSet, Site, Term};
+use super::{Match, Purpose, Rule, RuleId, RuleSet, Site, Term};
 use crate::ir::{Flags, Op};
 use crate::rewrite::node::{Id, Kind, Node, Terms, lanes_of};
 
@@ -33,6 +33,12 @@ impl<'a> Application<'a> {
 
     /// Adds the rule's result to the graph.
     pub fn apply(&mut self, id: RuleId, graph: &mut impl Terms, found: &Match) -> Option<Id> {
+        let Rule { pattern, result, lowers, is_for_loops, .. } = &self.rules.rules[id];
+        if *lowers && !pattern.suits(result, graph, found, false)
+            || *is_for_loops && !pattern.has_invariants(result, graph, found)
+        {
+            return None;
+        }
         let result = self.result(id, graph, found, DEPTH)?;
         // Memory is what a store's first operand says only at the store's own bytes, so no rule may look further back.
         let writes = self.rules.rules[id].pattern.root.op().is_some_and(Op::writes_state);

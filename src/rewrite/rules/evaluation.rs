@@ -231,7 +231,7 @@ fn check(rule: &Rule) -> Result<(), String> {
 /// other rules.
 fn is_evaluated(rule: &Rule) -> bool {
     let is_beyond = |term: &Term| match term.kind {
-        TermKind::Op(op, ..) => op.is_for_opt() || matches!(op, Op::PtrToInt | Op::IntToPtr),
+        TermKind::Op(op, ..) => op.is_for_opt() || op.is_for_loops() || matches!(op, Op::PtrToInt | Op::IntToPtr),
         ref kind => matches!(kind, TermKind::Undef | TermKind::Query(..)),
     };
     let computes_mask = |term: &Term| term.op() == Some(Op::ShuffleVector) && term.args()[2].op().is_some();

@@ -105,6 +105,30 @@ impl Pattern {
         divisions.next().filter(|&first| has_root || divisions.all(|other| other == first))
     }
 
+    /// Whether what a result's add recurrences and `invariant`s are made of is known before their loop.
+    pub(super) fn has_invariants(&self, result: &Term, graph: &impl Terms, found: &Match) -> bool {
+        let setting = graph.setting();
+        let header = found.recurrence().map(|anchor| setting.available(anchor));
+        result.walk().filter(|term| term.op().is_some_and(Op::is_for_loops)).all(|term| {
+            let vars = term.walk().filter(|term| !term.is_constant).filter_map(Term::var);
+            vars.map(|var| graph.earliest(self.class_of(var, found))).all(|known| match (term.op(), header) {
+                (Some(Op::AddRec), Some(header)) => known.block != header.block && setting.reaches(known, header),
+                _ => setting.depth(known) < setting.depth(graph.earliest(found.root())),
+            })
+        })
+    }
+
+    /// Whether the machine has each operation of a result, or only registers for it.
+    pub(super) fn suits(&self, result: &Term, graph: &impl Terms, found: &Match, only_types: bool) -> bool {
+        let Some(machine) = &graph.setting().repertoire else { return true };
+        result.walk().filter(|term| !term.is_constant).all(|term| {
+            let (Some(op), Some(last)) = (term.op(), term.args().last()) else { return true };
+            let [ty, last] = [term, last].map(|term| self.type_of(term.ty, graph, found));
+            let is_rotation = matches!(term.args(), [a, b, _] if a.var().is_some() && a.var() == b.var());
+            machine.has(op, ty, last, is_rotation) || only_types && machine.held.contains(&ty)
+        })
+    }
+
     /// The lanes of a constant term, or one for all of them.
     pub(super) fn lanes(&self, term: &Term, graph: &impl Terms, found: &Match) -> Option<Lanes> {
         let count = self.distinct_lanes(graph, found);
@@ -130,6 +154,7 @@ impl Pattern {
                 let simpler = demanded.iter().find(|entry| std::ptr::eq(entry.0, term));
                 simpler.map(|entry| entry.1).or_else(|| self.instantiate(&args[0], graph, found, demanded))
             }
+            TermKind::Op(Op::Invariant, _, ref args) => self.instantiate(&args[0], graph, found, demanded),
             TermKind::Op(Op::Phi, _, ref args) => {
                 let edges = found.edges?;
                 let others = [found].into_iter().chain(&found.further);
@@ -149,6 +174,9 @@ impl Pattern {
                 (is_well_typed(op, from, ty) && can_be_spelled(op, &node, graph)).then_some(())?;
                 if op.effect() == Effect::Traps && may_trap(op, graph.facts(node.args[0]), graph.facts(node.args[1])) {
                     node.anchor = Some(self.last_division(found)?);
+                }
+                if op == Op::AddRec {
+                    node.anchor = Some(found.recurrence()?);
                 }
                 if op.takes_state() {
                     // A store that memory is known to have seen is not made again.

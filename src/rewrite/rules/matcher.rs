@@ -149,6 +149,11 @@ impl Match {
         self.anchors.iter().filter(|anchor| anchor.0 == Op::Read).map(|anchor| anchor.1)
     }
 
+    /// The anchor of the add recurrences that it matched.
+    pub fn recurrence(&self) -> Option<Value> {
+        self.anchors.iter().find(|anchor| anchor.0 == Op::AddRec).map(|anchor| anchor.1)
+    }
+
     pub fn root(&self) -> Id {
         self.registers[0]
     }
@@ -393,7 +398,11 @@ impl<'a, G: Terms> Search<'a, G> {
     fn descend(&mut self, register: usize, (op, flags): (Op, Flags), is_not: bool, first: usize, next: usize) {
         let (graph, was_exact) = (self.graph, self.state.is_exact);
         let skips_non_minimal = self.site.is_some_and(|site| site.skips_non_minimal);
-        for view in graph.views(self.state.registers[register]) {
+        // What is promised of an exit test is not looked for again in each form that has been found for it.
+        let is_exit_test = register == 1 && self.pattern.root.op() == Some(Op::Ends);
+        for view in
+            graph.views(self.state.registers[register]).into_iter().take(if is_exit_test { 1 } else { usize::MAX })
+        {
             for node in graph.nodes(view) {
                 if node.kind == Kind::Op(op) && !(skips_non_minimal && graph.is_non_minimal(view, node, is_not)) {
                     self.enter(node, op, flags, first, next);
@@ -406,6 +415,10 @@ impl<'a, G: Terms> Search<'a, G> {
 
     fn enter(&mut self, node: &Node, op: Op, flags: Flags, first: usize, next: usize) {
         if node.kind != Kind::Op(op) || !node.flags.contains(flags - Flags::SAME) || *self.fuel == 0 {
+            return;
+        }
+        // All add recurrences of a pattern are of one loop.
+        if op == Op::AddRec && self.state.recurrence().is_some_and(|anchor| Some(anchor) != node.anchor) {
             return;
         }
         *self.fuel -= 1;

@@ -4,6 +4,7 @@
 
 mod apply;
 mod arms;
+mod closed_form;
 #[cfg(test)]
 mod evaluation;
 mod instantiate;
@@ -19,6 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use apply::Application;
+pub(crate) use closed_form::SPARE_STEP_BITS;
 pub(crate) use instantiate::{is_conversion, is_well_typed, may_trap};
 pub(crate) use lexer::{Token, TokenKind};
 pub(crate) use matcher::{Binding, Match, Site};
@@ -26,8 +28,8 @@ pub(crate) use pattern::*;
 pub(crate) use resolve::{KEPT_FLAGS, Resolver, scalar_named};
 pub(crate) use syntax::{Expr, ExprKind, Parser};
 
-use crate::ir::{Effect, Op};
-use crate::rewrite::node::{Id, Kind, Terms};
+use crate::ir::{Effect, Flags, Op};
+use crate::rewrite::node::{Id, Kind, Node, Terms};
 use crate::support::arena::{Arena, Map, key};
 use crate::support::diagnostic::{Error, Result, Source, Span};
 use crate::support::shipped::RULES;
@@ -51,6 +53,12 @@ pub(crate) struct Rule {
     pub only: Option<Purpose>,
     /// It leads to no simpler form, only to one in which other rules may match, so it is for an e-graph alone.
     pub explores: bool,
+    /// It applies to an operation that the machine lacks, if the machine has all of its result.
+    pub lowers: bool,
+    /// An e-graph tries it in the first round alone, since it would find no end to what it and others make.
+    pub is_for_input: bool,
+    /// It speaks of add recurrences, exit tests or invariants.
+    pub is_for_loops: bool,
     /// It matches, makes or computes arithmetic on floats that the denormal mode bears on.
     pub needs_ieee: bool,
     /// Its result has a `demand`; and it is otherwise the pattern, so that it is of use only if one of those is met.
@@ -78,6 +86,9 @@ impl Rule {
     }
 }
 
+/// What a section can say of its rules, after the command.
+const KINDS: [&str; 3] = ["explore", "lower", "once"];
+
 /// A rule in the index, with the kinds of node that its root's operands want.
 type Entry = (RuleId, [u64; 2]);
 
@@ -97,8 +108,12 @@ impl RuleSet {
 
     /// Most of the standard rules are for `opt` alone, and to read them takes longer than a small file takes to compile.
     pub(crate) fn standard_for(purpose: Option<Purpose>) -> Self {
+        Self::shipped(purpose, |name| is_rule_file(Path::new(name)))
+    }
+
+    pub(crate) fn shipped(purpose: Option<Purpose>, is_wanted: impl Fn(&str) -> bool) -> Self {
         let mut rules = Self::default();
-        for (name, &contents) in RULES.iter().filter(|(name, _)| is_rule_file(Path::new(name))) {
+        for (name, &contents) in RULES.iter().filter(|(name, _)| is_wanted(name)) {
             let source = Source::from_bytes(format!("rules/{name}"), contents.into());
             if let Err(error) = source.and_then(|source| rules.add_for(purpose, source)) {
                 unreachable!("the standard rules are well formed: {error}");
@@ -119,11 +134,13 @@ impl RuleSet {
 
     fn add_for(&mut self, purpose: Option<Purpose>, source: Source) -> Result<()> {
         let source = Arc::new(source);
-        let mut parser = Parser::without_section(&source, (purpose == Some(Purpose::Compile)).then_some("opt"))?;
-        let (mut only, mut explores) = (None, false);
+        let skipped = purpose.map(|purpose| if purpose == Purpose::Compile { "opt" } else { "compile" });
+        let mut parser = Parser::without_section(&source, skipped)?;
+        let (mut only, mut kind) = (None, None);
         while parser.peek(0).is_some() || only.is_some() {
             if parser.at_label() {
-                let rule = Rule { only, explores, ..read_rule(&mut parser, &source)? };
+                let [explores, lowers, is_for_input] = KINDS.map(|name| kind == Some(name));
+                let rule = Rule { only, explores, lowers, is_for_input, ..read_rule(&mut parser, &source)? };
                 if let Some(term) = rule.terms().find(|term| term.op().is_some_and(Op::is_for_opt) && !term.is_constant)
                     && only == Some(Purpose::Compile)
                 {
@@ -131,16 +148,22 @@ impl RuleSet {
                         source.error(term.span.clone(), "legalization leaves no such operation, so it is for `opt`")
                     );
                 }
+                if rule.is_for_loops && only != Some(Purpose::Compile) {
+                    return Err(source.error(rule.span, "a rule about loops belongs in `only compile`"));
+                }
                 self.insert(rule)?;
             } else if parser.eat("define") {
                 parser.definition()?;
             } else if only.is_some() && parser.eat("}") {
-                (only, explores) = (None, false);
+                (only, kind) = (None, None);
             } else if only.is_none() && parser.eat("only") {
                 let purposes = [("opt", Purpose::Opt), ("compile", Purpose::Compile)];
                 let named = purposes.into_iter().find(|(name, _)| parser.eat(name));
                 only = Some(named.ok_or_else(|| parser.expected("`opt` or `compile`"))?.1);
-                explores = parser.eat("explore");
+                kind = KINDS
+                    .into_iter()
+                    .filter(|&it| it != "lower" || only == Some(Purpose::Compile))
+                    .find(|it| parser.eat(it));
                 parser.expect("{")?;
             } else {
                 return Err(parser.expected(if only.is_some() {
@@ -182,6 +205,7 @@ impl RuleSet {
         class: Id,
         mut found: impl FnMut(RuleId, &Site<'_>),
     ) {
+        let setting = graph.setting();
         for node in graph.nodes(class) {
             let Kind::Op(op) = node.kind else { continue };
             if !self.by_root[purpose as usize].contains_key(&op) || graph.is_non_minimal(class, node, true) {
@@ -191,11 +215,34 @@ impl RuleSet {
             let mut site = Site::new(graph, class, node);
             site.skips_non_minimal = true;
             for rule in self.at(purpose, graph, op, &site) {
-                if !is_only_a_not || self.rules[rule].pattern.root.is_not() {
+                let Rule { pattern, lowers, .. } = &self.rules[rule];
+                let is_lacking = || setting.repertoire.as_ref().is_some_and(|machine| machine.lacks(graph, node));
+                if (!is_only_a_not || pattern.root.is_not()) && (!lowers || is_lacking()) {
                     found(rule, &site);
                 }
             }
         }
+        let exit = (!setting.exits.is_empty()).then(|| setting.exits.get(&graph.earliest(class).block)).flatten();
+        for &address in exit.filter(|exit| graph.find(exit.test) == class).iter().flat_map(|exit| &exit.addresses) {
+            // An address that was rewritten in place may be gone.
+            let Some(address) = graph.lookup(graph.nodes(graph.find(address))[0].clone()) else { continue };
+            let node = Node::op(Op::Ends, Flags::empty(), graph.facts(class).ty, [class, address]);
+            let site = Site::new(graph, class, &node);
+            self.at(purpose, graph, Op::Ends, &site).for_each(|rule| found(rule, &site));
+        }
+    }
+
+    /// Adds the result of the first rule that applies to an e-node and needs no type that the machine lacks.
+    pub(crate) fn first_result(&self, graph: &mut impl Terms, class: Id, node: &Node) -> Option<Id> {
+        let Kind::Op(op) = node.kind else { return None };
+        self.by_root[Purpose::Compile as usize].get(&op)?.iter().find_map(|&(id, _)| {
+            let (Rule { pattern, result, .. }, mut first) = (&self.rules[id], None);
+            pattern.search_node(graph, &Site::new(graph, class, node), &mut u64::MAX.clone(), &mut |found| {
+                first.get_or_insert_with(|| found.clone());
+            });
+            let found = first.filter(|found| pattern.suits(result, graph, found, true))?;
+            pattern.instantiate(result, graph, &found, &[])
+        })
     }
 
     /// The rules that may match at a site, whose operation is `op`.
@@ -266,6 +313,9 @@ fn read_rule(parser: &mut Parser<'_>, source: &Arc<Source>) -> Result<Rule> {
         name: name.text,
         only_descends: has_goals && has_same_shape(&pattern.root, &result),
         searches_far: has_goals || pattern.guards.iter().flat_map(Term::walk).any(follows_condition),
+        is_for_loops: pattern.root.has(Op::is_for_loops) || result.has(Op::is_for_loops),
+        lowers: false,
+        is_for_input: false,
         serves_arms: serves_arms && !has_goals,
         pattern,
         result,

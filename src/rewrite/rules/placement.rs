@@ -17,6 +17,9 @@ pub(super) fn misplaced<'a>(
         |term: &'a Term, is_wanted: &dyn Fn(Op) -> bool| term.args().iter().find_map(|arg| find(arg, is_wanted));
     let sides = || root.walk().chain(result.walk());
     let (is_phi, is_load) = (&|op| op == Op::Phi, &|op| op == Op::Read);
+    let (is_recurrence, is_exit) = (&|op| op == Op::AddRec, &|op| op == Op::Ends);
+    let is_exit_test =
+        |args: &[Term]| matches!(args[0].op(), Some(Op::Eq | Op::Ne)) && args[1].op() == Some(Op::AddRec);
     let is_guarded = &|op: Op| op.effect() == Effect::Traps || op.takes_state() || op.is_context();
     let is_state = |term: &Term| pattern.scalars[term.ty.scalar] == ScalarVar::Fixed(Scalar::Memory);
     let says_same = |term: &&Term| matches!(term.kind, TermKind::Op(_, flags, _) if flags.contains(Flags::SAME));
@@ -55,6 +58,20 @@ pub(super) fn misplaced<'a>(
         (
             result.walk().find(|term| term.op() == Some(Op::Write) && !is_made(term)),
             "the state that a result's load reads is a variable",
+        ),
+        (
+            find(result, is_recurrence).filter(|_| !root.has(is_recurrence)),
+            "a result's `addrec` is of the pattern's loop, and it has none",
+        ),
+        (
+            sides().filter(|term| term.op() == Some(Op::AddRec)).find_map(|outer| below(outer, &Op::is_for_loops)),
+            "the start and the step of an `addrec` do not change in its loop",
+        ),
+        (find(root, &|op| op == Op::Invariant), "only a result may have this operation"),
+        (below(root, is_exit).or(find(result, is_exit)), "a pattern has this operation at its root only"),
+        (
+            Some(root).filter(|root| root.op() == Some(Op::Ends) && (is_equality || !is_exit_test(root.args()))),
+            "`ends` takes an `==` or a `!=` and then an `addrec`, and its rule is a refinement (`=>`)",
         ),
         (below(root, &Op::is_context), "a pattern has this operation at its root only"),
         (goals().find(|goal| !matches!(goal.args()[0].kind, TermKind::Var(_))), "a result demands only of a variable"),

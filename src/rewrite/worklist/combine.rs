@@ -84,7 +84,9 @@ impl Combiner<'_> {
         let (history, matches) = Default::default();
         let report = Report { set_aside: left_out.into_iter().collect(), log, ..Report::default() };
         let queue = Queue::new(self.order);
-        let mut run = Run { combiner: self, dag, queue, history, matches, report, left_out, fuel: limit(WORK) };
+        let exit_tests = dag.setting().exits.values().map(|exit| exit.test).collect();
+        let mut run =
+            Run { combiner: self, dag, queue, history, matches, report, exit_tests, left_out, fuel: limit(WORK) };
         run.queue.extend((0..run.dag.len()).map(Id::from), 0);
         let mut rewrites = 0;
         while let Some((id, reach)) = run.next() {
@@ -109,6 +111,7 @@ struct Run<'a> {
     history: History,
     matches: Vec<(RuleId, Match)>,
     report: Report,
+    exit_tests: Vec<Id>,
     left_out: Option<RuleId>,
     fuel: u64,
 }
@@ -126,6 +129,11 @@ impl<'a> Run<'a> {
                 if self.dag.is_used(id) {
                     self.dag.refresh(id);
                 }
+            }
+            // An exit test is matched together with addresses, so it waits until those have their forms.
+            if let Some(test) = self.exit_tests.pop() {
+                self.queue.extend([self.dag.find(test)], 0);
+                continue;
             }
             if self.dag.relearnt.is_empty() {
                 return None;
@@ -270,7 +278,10 @@ fn gain(
     }
     // What has other users does not go away. This is the one-use check of a rule that does not write its own.
     let allowance = rule.result.operations().saturating_sub(rule.pattern.root.operations());
-    saving(dag, combiner.price, [old, new], first, if rule.counts_uses() { dag.len() } else { allowance })
+    let gain = saving(dag, combiner.price, [old, new], first, if rule.counts_uses() { dag.len() } else { allowance })?;
+    // The rules of `compile` are alternatives and no canonical forms, so there only the price tells which way to go.
+    let least = i64::from(rule.is_for_input || rule.pattern.root.op() == Some(Op::Ends));
+    if gain < least && combiner.purpose == Purpose::Compile && !rule.lowers { Err(Refusal::Dearer) } else { Ok(gain) }
 }
 
 /// What it saves to replace `old` by `new`, whose nodes start at `first`, if those are at most `allowance` more than go.

@@ -50,6 +50,7 @@ pub(crate) enum Refusal {
     NoResult,
     Unchanged,
     Unselectable,
+    Dearer,
     HasOtherUsers,
     Outdone(RuleId),
     ClosesCycle,

@@ -1,13 +1,13 @@
 //! Reads operands and instructions.
 
 use super::{Reader, form_named};
-use crate::ir::Op;
+use crate::ir::{Effect, Op};
 use crate::rewrite::node::Scalar;
-use crate::rewrite::rules::{Resolver, ScalarVar, TermKind, Token, TokenKind};
+use crate::rewrite::rules::{Expr, ExprKind, Resolver, ScalarVar, Term, TermKind, Token, TokenKind};
 use crate::support::arena::Key;
 use crate::support::diagnostic::Result;
 use crate::target::template::Subject;
-use crate::target::{AddressRole, Entry, Home, Instruction, Operand, Role, Target, Template};
+use crate::target::{AddressRole, Entry, FormId, Home, Instruction, Operand, Role, Target, Template};
 
 fn role_named(target: &Target, name: &str) -> Option<Role> {
     let operand = || target.operands.keys().find(|&id| target.operands[id].name == name).map(Role::Operand);
@@ -30,7 +30,8 @@ impl Reader<'_> {
         let name = self.declare("form or operand")?.text;
         let mut alternatives = Vec::new();
         self.block(|reader| {
-            let (mut entry, values) = reader.entry()?;
+            let expr = reader.parser.expr()?;
+            let (mut entry, values) = reader.entry(&expr)?;
             let (text, mut cost) = (reader.text()?, None);
             let inverse =
                 if !reader.parser.at_label() && reader.parser.eat("inverse") { Some(reader.text()?) } else { None };
@@ -48,13 +49,13 @@ impl Reader<'_> {
         Ok(())
     }
 
-    /// Reads up to the `=>`. Returns the names of the values too.
-    fn entry(&mut self) -> Result<(Entry, Vec<String>)> {
-        let (expr, clauses) = (self.parser.expr()?, self.parser.clauses()?);
+    /// Reads from the end of a pattern up to the `=>`. Returns the names of the values too.
+    fn entry(&mut self, expr: &Expr) -> Result<(Entry, Vec<String>)> {
+        let clauses = self.parser.clauses()?;
         self.parser.expect("=>")?;
         let is_role = |name: &str| role_named(&self.target, name).is_some();
         let mut resolver = Resolver::new(self.parser.source, Some(&is_role));
-        let root = resolver.pattern(&expr)?;
+        let root = resolver.pattern(expr)?;
         if let Some(guard) = &clauses.guard {
             resolver.guard(guard)?;
         }
@@ -114,22 +115,27 @@ impl Reader<'_> {
     pub(super) fn instruction(&mut self) -> Result<()> {
         let name = self.declare("instruction")?;
         self.parser.expect(":")?;
-        let result = if self.parser.eat("effect") { None } else { Some(self.named("form", form_named)?) };
-        self.parser.expect("=")?;
-        let (entry, values) = self.entry()?;
-        let is_effect = entry.pattern.scalars[entry.pattern.root.ty.scalar] == ScalarVar::Fixed(Scalar::Opaque);
-        if is_effect != result.is_none() {
-            let message = if is_effect {
-                "this has no result, so its form is `effect`"
-            } else {
-                "this has a result, so it needs a form"
-            };
-            return Err(self.parser.source.error(entry.pattern.root.span, message));
+        let (result, mut expr) = self.part()?;
+        let (mut results, mut pending) = (vec![result], Pending::default());
+        if self.parser.eat("also") {
+            if self.parser.at_label() {
+                pending.temps.push(self.parser.token(TokenKind::Name, "a name")?.text);
+                self.parser.expect(":")?;
+            }
+            let (second, other) = self.part()?;
+            let span = expr.span.start..other.span.end;
+            expr = Expr { kind: ExprKind::Call(Op::Also.name().into(), [expr, other].into()), span };
+            results.push(second);
         }
+        let (entry, values) = self.entry(&expr)?;
+        self.check_parts(&entry, &results, !pending.temps.is_empty())?;
+        let second = results.get(1).copied().flatten();
+        let glue = results.iter().flatten().filter_map(|&form| self.target.glue_of(form));
         let mut instruction = Instruction {
             name: name.text.clone(),
             entry: Entry { latency: 1, ..entry },
             result,
+            second,
             alias: None,
             out: result.and_then(|form| self.target.reg_class_of(form)),
             fixed_out: None,
@@ -139,25 +145,28 @@ impl Reader<'_> {
             updates_spill: false,
             spilled: None,
             fixed: Vec::new(),
-            temps: Vec::new(),
+            temps: second.and_then(|form| self.target.reg_class_of(form)).into_iter().collect(),
             clobbers: Vec::new(),
             is_early: false,
+            is_compressible: false,
             calls: false,
-            writes: result.and_then(|form| self.target.glue_of(form)).map_or(0, |glue| 1 << glue.index()),
+            writes: glue.fold(0, |writes, glue| writes | 1 << glue.index()),
             gives: None,
             tests: None,
             sets: Vec::new(),
             inverse: None,
+            twins: None,
+            mispredict: 0,
             range: None,
         };
-        if self.parser.at(TokenKind::Name) {
+        if self.parser.at(TokenKind::Name) && results.len() == 1 {
             let (field, reg_class) = self.register_field(&instruction.entry)?;
             if instruction.out != Some(reg_class) {
                 return Err(self.error(&name, "an operand can stand for the result only in the result's own bank"));
             }
             instruction.alias = Some(field);
         } else {
-            let (text, mut pending) = (self.text()?, Pending::default());
+            let text = self.text()?;
             while self.price(&mut instruction.entry, &mut pending.cost)?
                 || self.attribute(&mut instruction, &mut pending)?
             {}
@@ -173,10 +182,61 @@ impl Reader<'_> {
         Ok(())
     }
 
+    /// `FORM = PATTERN`, or `effect = PATTERN`.
+    fn part(&mut self) -> Result<(Option<FormId>, Expr)> {
+        let result = if self.parser.eat("effect") { None } else { Some(self.named("form", form_named)?) };
+        self.parser.expect("=")?;
+        Ok((result, self.parser.expr()?))
+    }
+
+    fn check_parts(&self, entry: &Entry, results: &[Option<FormId>], is_second_named: bool) -> Result<()> {
+        let (pattern, fault) =
+            (&entry.pattern, |term: &Term, message| Err(self.parser.source.error(term.span.clone(), message)));
+        let parts = if results.len() > 1 { pattern.root.args() } else { std::slice::from_ref(&pattern.root) };
+        for (part, result) in parts.iter().zip(results) {
+            match (pattern.scalars[part.ty.scalar] == ScalarVar::Fixed(Scalar::Opaque), result) {
+                _ if part.has(|op| op == Op::Also) => return fault(part, "`also` stands between two patterns"),
+                (true, Some(_)) => return fault(part, "this has no result, so its form is `effect`"),
+                (false, None) => return fault(part, "this has a result, so it needs a form"),
+                _ => {}
+            }
+        }
+        let (&[first, second], [_, last]) = (results, parts) else { return Ok(()) };
+        let is_register = |form: Option<FormId>| form.is_some_and(|form| self.target.reg_class_of(form).is_some());
+        let is_access = |part: &Term| matches!(part.op(), Some(Op::Load | Op::Store));
+        let is_other_effect = |op: Op| op.effect() != Effect::Pure && !matches!(op, Op::Also | Op::Load | Op::Store);
+        if !parts.iter().any(is_access) || pattern.root.has(is_other_effect) {
+            fault(&pattern.root, "one side of `also` is a `load` or a `store`, and nothing else in it has an effect")
+        } else if is_register(second) != is_second_named {
+            fault(last, "a second result has a name just if it is in a register, as in `also high: gpr = ...`")
+        } else if !is_register(first) && (first.is_some() || is_register(second)) {
+            fault(&pattern.root, "a result in a register comes first, and one in glue last")
+        } else if second.is_some() && !is_register(second) && first.is_some() {
+            fault(last, "a result in glue goes with a `store`")
+        } else {
+            Ok(())
+        }
+    }
+
     fn attribute(&mut self, instruction: &mut Instruction, pending: &mut Pending) -> Result<bool> {
-        const ATTRIBUTES: [&str; 15] = [
-            "in_place", "spilled", "tied", "untied", "fixed", "temp", "clobbers", "early", "calls", "writes", "gives",
-            "tests", "sets", "inverse", "range",
+        const ATTRIBUTES: [&str; 17] = [
+            "in_place",
+            "spilled",
+            "tied",
+            "untied",
+            "fixed",
+            "temp",
+            "clobbers",
+            "early",
+            "calls",
+            "writes",
+            "gives",
+            "tests",
+            "sets",
+            "inverse",
+            "range",
+            "mispredict",
+            "compressible",
         ];
         if self.parser.at_label() {
             return Ok(false);
@@ -201,7 +261,9 @@ impl Reader<'_> {
             Some("spilled") => pending.spilled = Some(self.text()?),
             Some("inverse") => pending.inverse = Some(self.text()?),
             Some("range") => instruction.range = Some(self.range()?),
+            Some("mispredict") => instruction.mispredict = self.number()?,
             Some("clobbers") => instruction.clobbers = self.list(Self::register)?,
+            Some("compressible") => instruction.is_compressible = true,
             Some("early") => instruction.is_early = true,
             Some("calls") => (instruction.calls, instruction.writes) = (true, u32::MAX),
             Some("writes") => instruction.writes |= 1 << self.glue()?.index(),

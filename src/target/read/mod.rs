@@ -32,7 +32,8 @@ const MAX_BASES: usize = 16;
 const REPLACEABLE: [&str; 3] = ["instruction", "setting", "text"];
 
 pub(super) fn read(source: &Source, bases: Option<&[Source]>, conditions: &Conditions) -> Result<Target> {
-    let Reader { mut target, mut declared, inherited, .. } = Reader::run(source, bases, conditions, 0)?;
+    let Reader { mut target, mut declared, inherited, .. } =
+        Reader::run(source, bases, conditions.clone(), Vec::new(), 0)?;
     declared.extend(inherited);
     assembler::complete(&mut target);
     let moves = target
@@ -56,15 +57,24 @@ struct Reader<'a> {
     declared: Set<(&'static str, String)>,
     /// What the descriptions that this one extends have declared.
     inherited: Set<(&'static str, String)>,
-    conditions: &'a Conditions,
+    conditions: Conditions,
+    /// The features that an extension turns on for every function.
+    given: Vec<String>,
     /// In a `when` block, what turned it on.
     reason: Option<String>,
 }
 
 impl<'a> Reader<'a> {
-    fn run(source: &'a Source, bases: Option<&[Source]>, conditions: &'a Conditions, depth: usize) -> Result<Self> {
+    fn run(
+        source: &'a Source,
+        bases: Option<&[Source]>,
+        conditions: Conditions,
+        given: Vec<String>,
+        depth: usize,
+    ) -> Result<Self> {
         let (target, declared, inherited) = Default::default();
-        let mut reader = Self { parser: Parser::new(source)?, target, declared, inherited, conditions, reason: None };
+        let mut reader =
+            Self { parser: Parser::new(source)?, target, declared, inherited, conditions, given, reason: None };
         if !reader.parser.at_label() && reader.parser.eat("extends") {
             reader.base(bases, depth)?;
         }
@@ -90,7 +100,16 @@ impl<'a> Reader<'a> {
             None => super::shipped(&name.text),
         };
         let source = source.map_err(|error| self.error(&name, error.to_string()))?;
-        let base = Reader::run(&source, known.map(|known| known.1), self.conditions, depth + 1)?;
+        if !self.parser.at_label() && self.parser.eat("with") {
+            let features = self.list(|reader| Ok(reader.text()?.text))?;
+            self.given.extend(features);
+        }
+        let base =
+            Reader::run(&source, known.map(|known| known.1), self.conditions.clone(), self.given.clone(), depth + 1)?;
+        if let Some(unknown) = self.given.iter().find(|it| depth == 0 && !base.target.switches.names.contains_key(*it))
+        {
+            return Err(self.error(&name, format!("no `when` block of this description asks about `{unknown}`")));
+        }
         self.parser.definitions = base.parser.definitions;
         self.target = Target { triples: Vec::new(), ..base.target };
         self.inherited = base.declared.into_iter().chain(base.inherited).collect();
@@ -138,6 +157,11 @@ impl<'a> Reader<'a> {
             "state" => self.state()?,
             "mode" => self.mode()?,
             "instruction" => self.machine_instruction()?,
+            "compact" => self.target.compact = self.list(Self::register)?,
+            "directive" => {
+                let text = self.text()?.text;
+                self.target.directives.push(text);
+            }
             "when" => self.when()?,
             "without" => self.without()?,
             "refuse" => self.target.refused = Some(self.reason()?),

@@ -42,7 +42,9 @@ impl Reader<'_> {
         let holds = !self.parser.eat("!");
         let prefix = if self.parser.eat("module") { "module " } else { "" };
         let name = [prefix, &self.text()?.text].concat();
-        Ok((self.target.switches.names.insert_full(name, ()).0, holds))
+        let (is_given, index) = (self.given.contains(&name), self.target.switches.names.insert_full(name, ()).0);
+        self.conditions.0.extend(is_given.then_some(index));
+        Ok((index, holds))
     }
 
     /// The names that hold, for a message.

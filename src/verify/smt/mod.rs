@@ -25,9 +25,10 @@ use std::fmt;
 
 pub(crate) use self::patterns::{FLOATS, PatternProver, Proof};
 use self::refinement::Definition;
-pub(crate) use self::rules::{Ledger, Report, Settings, check_rule, needless_rules};
+pub(crate) use self::rules::{Ledger, Report, Settings, needless_rules};
 use self::solver::Solver;
 use crate::ir::{GlobalId, Module};
+use crate::rewrite::rules::Rule;
 use crate::support::diagnostic::Result;
 
 /// The solver's effort for each question about a pair of functions, in z3's resource units.
@@ -37,6 +38,11 @@ const FUNCTION_QUESTIONS: u64 = 3;
 
 /// A function, with the module that it is in.
 pub(crate) type Subject<'a> = (&'a Module, GlobalId);
+
+/// The rule applies at none of the types that were tried if the report is empty.
+pub(crate) fn check_rule(rule: &Rule, settings: &Settings) -> Result<Report> {
+    rules::check_rule(&rule.closed_form(), settings)
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {

@@ -37,7 +37,9 @@ fn the_interpreter_gives_what_the_encoding_allows() {
     let number =
         prop_oneof![any::<u128>(), (-3i128..4, 0..66u32).prop_map(|(bits, shift)| (bits << shift) as u128), 0..70u128];
     let case = (
-        prop::sample::select(Op::ALL.iter().copied().filter(|op| !op.is_for_opt()).collect::<Vec<_>>()),
+        prop::sample::select(
+            Op::ALL.iter().copied().filter(|op| !op.is_for_opt() && !op.is_for_loops()).collect::<Vec<_>>(),
+        ),
         0..1u32 << 11,
         width(),
         width(),

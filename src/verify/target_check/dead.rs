@@ -1,7 +1,7 @@
 //! Finds patterns that can never be chosen. A line in a loop is one only if it is so for every row.
 
 use super::{Findings, origin};
-use crate::ir::Effect;
+use crate::ir::{Effect, Op};
 use crate::rewrite::node::{Scalar, Ty};
 use crate::rewrite::rules::{ScalarVar, Term, TermKind};
 use crate::support::arena::{Arena, OrderedMap, Set};
@@ -32,12 +32,13 @@ pub(super) fn check(target: &Target, findings: &mut Findings) -> Result<()> {
     }
     for (index, instruction) in target.instructions.values().enumerate() {
         let (entry, mut typings) = (&instruction.entry, checker.typings(&instruction.entry));
+        let root = &entry.pattern.root;
+        let first = if root.op() == Some(Op::Also) { &root.args()[0] } else { root };
         let holds = instruction
             .result
             .and_then(|form| target.reg_class_of(form))
             .map(|reg_class| &target.reg_classes[reg_class].holds);
-        typings
-            .retain(|typing| holds.is_none_or(|holds| holds.contains(&Ty::scalar(typing.scalar(&entry.pattern.root)))));
+        typings.retain(|typing| holds.is_none_or(|holds| holds.contains(&Ty::scalar(typing.scalar(first)))));
         let unread =
             instruction.result.filter(|&form| target.glue_of(form).is_some() && !roles.contains(&Role::Form(form)));
         let unread = unread.map(|form| format!("no pattern reads the form `{}`", target.forms[form].name));
@@ -103,7 +104,18 @@ fn beats(target: &Target, general: &Instruction, special: &Instruction, is_earli
     };
     // Conversions to and from glue are also what the scheduler copies it with.
     let is_conversion = matches!(special.entry.roles[..], [Role::Form(_)]) && special.entry.pattern.root.op().is_none();
-    if !serves || is_conversion || own.0 > other.0 || own.1 > other.1 || own == other && !is_earlier {
+    if !serves
+        || general.second != special.second
+        || general.mispredict > special.mispredict
+        || is_conversion
+        || own.0 > other.0
+        || own.1 > other.1
+        || own == other && !is_earlier
+    {
+        return false;
+    }
+    // One that shares its text with another may come free with that.
+    if special.twins.is_some() && general.twins != special.twins {
         return false;
     }
     let (general, special) = (&general.entry, &special.entry);

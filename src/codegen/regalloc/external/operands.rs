@@ -129,7 +129,8 @@ impl Presented {
             self.operands
                 .push(define(id, constraint.or(tied.map(OperandConstraint::Reuse)).unwrap_or(OperandConstraint::Reg)));
         }
-        for reg_class in instruction.iter().flat_map(|instruction| &instruction.temps) {
+        self.operands.extend(inst.second.map(|second| define(second, OperandConstraint::Reg)));
+        for reg_class in instruction.iter().flat_map(|it| &it.temps).skip(inst.second.iter().len()) {
             self.operands.push(Operand::reg_temp(VReg::new(self.vregs, CLASSES[reg_class.index()])));
             self.vregs += 1;
         }

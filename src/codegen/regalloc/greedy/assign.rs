@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use smallvec::SmallVec;
 
-use super::lifetimes::{Lifetime, Lifetimes, Partner, Point, STEP, Segment, UseKind};
+use super::lifetimes::{Lifetime, Lifetimes, Partner, Point, SHORT_GAIN, STEP, Segment, UseKind};
 use super::live_ranges::{LiveRange, LiveRangeId, Webs, by_step, spill_cost, updates_in_place};
 use super::matrix::Matrix;
 use crate::codegen::context::Context;
@@ -24,6 +24,9 @@ const MOST_SPLITS: u8 = 8;
 const FIRST_USE: f32 = 1.2;
 /// The work that evicting and splitting may do for each step. After that, what does not fit is spilled whole.
 const WORK: usize = 1_000;
+
+/// A live range that has fewer uses than one in so many steps leaves the compact registers to others.
+const STEPS_PER_USE: f32 = 10.0;
 
 /// How much each register would save in moves.
 type Savings = SmallVec<[(Reg, f32); 4]>;
@@ -181,8 +184,17 @@ impl<'a> Assignment<'a> {
     /// The free register that gains the most, with that gain.
     fn best_free(&self, live_range: &LiveRange, savings: &Savings) -> Option<(Reg, f32)> {
         let mut best: Option<(Reg, f32)> = None;
+        // A compact register goes to what uses it often for the time that it takes it.
+        let uses = live_range.life.uses.len();
+        let gain = SHORT_GAIN / 2.0 * (uses as f32 - (live_range.length() / STEP) as f32 / STEPS_PER_USE);
+        let compact = &self.context.target.compact;
         for &register in self.candidates(live_range) {
-            let merit = saving(savings, register) - self.toll(register);
+            let bytes = match compact.contains(&register) {
+                _ if compact.is_empty() => 0.0,
+                true => gain.max(0.0),
+                false => (-gain).clamp(0.0, SHORT_GAIN / 4.0),
+            };
+            let merit = saving(savings, register) - self.toll(register) + bytes;
             if best.is_none_or(|best| merit > best.1) && self.matrix.is_free(register, &live_range.life.segments) {
                 best = Some((register, merit));
             }

@@ -10,9 +10,9 @@ use crate::codegen::context::Context;
 use crate::codegen::mir::{Action, Arg, Function, Inst, InstId, Pin};
 use crate::codegen::regalloc::clobbers;
 use crate::codegen::regalloc::liveness::{LiveIn, live_out};
-use crate::ir::{Block, Reg};
+use crate::ir::{Block, Op, Reg};
 use crate::support::arena::{Arena, Map};
-use crate::target::Target;
+use crate::target::{Instruction, Target};
 
 pub(super) type Point = u32;
 pub(super) const STEP: Point = 3;
@@ -86,6 +86,10 @@ pub(super) enum AffinityKind {
 
 /// What an instruction's size adds to its cost, in the units of frequency.
 const SIZE_COST: f32 = 0.25;
+/// How much an instruction's time counts where bytes are the objective.
+const TIME_SHARE: f32 = 0.02;
+/// What it saves, likewise, to have the short encoding of an instruction.
+pub(super) const SHORT_GAIN: f32 = SIZE_COST / 3.0;
 
 pub(super) struct Lifetimes {
     /// For each step, its block, and its instruction unless it is the label.
@@ -113,18 +117,21 @@ impl Lifetimes {
             steps.push((block, None));
             for &id in &code.blocks[block].insts {
                 steps.push((block, Some(id)));
+                let mut second = code.insts[id].second;
                 for &reg_class in
                     code.insts[id].described(context.target).iter().flat_map(|instruction| &instruction.temps)
                 {
-                    let temp = code
-                        .insts
-                        .push(Inst { reg_class: Some(reg_class), ..Inst::new(Action::Phi, Pin::Skeleton(block)) });
+                    let temp = Inst { reg_class: Some(reg_class), ..Inst::new(Action::Phi, Pin::Skeleton(block)) };
+                    let temp = second.take().unwrap_or_else(|| code.insts.push(temp));
                     temps.entry(id).or_insert_with(SmallVec::new).push(temp);
                 }
             }
             spans[block] = (start, steps.len() as Point * STEP);
         }
         let count = code.insts.len();
+        let price = |&frequency: &f32| {
+            SIZE_COST + if context.wants_speed() { frequency } else { frequency.min(1.0) * TIME_SHARE }
+        };
         let lifetimes = Self {
             steps,
             spans,
@@ -134,7 +141,7 @@ impl Lifetimes {
             reserved: Vec::new(),
             affinities: Vec::new(),
             has_call: false,
-            prices: context.frequencies.blocks.values().map(|frequency| frequency + SIZE_COST).collect(),
+            prices: context.frequencies.blocks.values().map(price).collect(),
         };
         let mut builder = Builder { context, code, lifetimes, ends: Arena::filled(0, count) };
         context.cfg.order.iter().rev().for_each(|&block| builder.block(block, live_in));
@@ -218,7 +225,7 @@ impl Builder<'_> {
             self.note(id, step, if can_update { UseKind::Update } else { UseKind::Write });
         }
         for temp in self.lifetimes.temps.get(&id).cloned().unwrap_or_default() {
-            self.define(temp, step + 1, step + STEP);
+            self.define(temp, step + if inst.second == Some(temp) { 2 } else { 1 }, step + STEP);
             self.note(temp, step, UseKind::Write);
         }
         for (field, arg) in inst.args.iter().enumerate() {
@@ -240,7 +247,19 @@ impl Builder<'_> {
                     self.note(value, step, UseKind::Tie);
                     (value, step)
                 }
+                Arg::Value(_) if instruction.is_some_and(|it| inst.reads_from_out(it, field)) => continue,
                 Arg::Value(value) => {
+                    let is_first = || inst.args[..field].iter().all(|arg| arg.register().is_none());
+                    let commutes = |it: &Instruction| it.entry.pattern.root.op().is_some_and(Op::commutes);
+                    if instruction.is_some_and(|it| it.is_compressible && (commutes(it) || is_first())) {
+                        let (from, to) = ((value, step + 1), (id, step + 2));
+                        self.lifetimes.affinities.push(Affinity {
+                            from,
+                            to,
+                            weight: SHORT_GAIN,
+                            kind: AffinityKind::LooseTie,
+                        });
+                    }
                     self.note(
                         value,
                         step,

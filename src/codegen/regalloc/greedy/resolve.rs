@@ -266,19 +266,19 @@ impl Resolver<'_> {
     /// A constant that is defined into no register is left out.
     fn instruction(&self, id: InstId, step: Point) -> Option<Step> {
         let inst = &self.code.insts[id];
-        let tied = inst.described(self.assignment.context.target).and_then(|instruction| instruction.tied);
+        let instruction = inst.described(self.assignment.context.target);
         let out = inst.reg_class.map(|_| self.landing(id).map(Location::Register).or_else(|| self.place(id, step + 2)));
         let args =
             inst.args.iter().enumerate().filter(|_| inst.action != Action::Jump).filter_map(
                 |(field, arg)| match *arg {
                     Arg::Fixed(_, register) => Some(Some(Location::Register(register))),
-                    Arg::Value(_) if tied == Some(field) => out,
+                    Arg::Value(_) if instruction.is_some_and(|it| inst.reads_from_out(it, field)) => out,
                     Arg::Value(value) => Some(self.place(value, step + 1)),
                     _ => None,
                 },
             );
         let temps =
-            self.assignment.lifetimes.temps.get(&id).into_iter().flatten().map(|&temp| self.place(temp, step + 1));
+            self.assignment.lifetimes.temps.get(&id).into_iter().flatten().map(|&temp| self.place(temp, step + 2));
         Some(Step::Inst(id, args.chain(out).chain(temps).collect::<Option<_>>()?))
     }
 }

@@ -35,6 +35,9 @@ impl Resolver<'_> {
         };
         let operands = self.fresh(Open(family));
         args.iter().try_for_each(|arg| self.unify(operands, arg, true))?;
+        if op == Op::AddRec {
+            self.require_shape(&args[0], Shape::Scalar)?;
+        }
         Ok(result.map_or(operands, |result| TypeVars { scalar: self.scalars.fresh(result), ..operands }))
     }
 
@@ -67,7 +70,7 @@ impl Resolver<'_> {
         let ty = self.fresh(ScalarVar::Open(Family::Any));
         let result = Term { kind: TermKind::Poison, ty, is_constant: false, span: span.clone() };
         match op {
-            Freeze | ThreadLocal => return Ok(args[0].ty),
+            Freeze | ThreadLocal | Ends => return Ok(args[0].ty),
             AtomicSwap | AtomicAdd | AtomicAnd | AtomicOr | AtomicXor | CompareSwap => {
                 args[1..].iter().try_for_each(|arg| self.unify(ty, arg, true))?;
             }

@@ -77,6 +77,9 @@ impl PatternProver {
         if target.semantics.instructions.is_empty() {
             return Ok(Proof::NotProved(NO_SEMANTICS.into()));
         }
+        if instruction.entry.pattern.root.op() == Some(crate::ir::Op::Also) {
+            return Ok(Proof::NotProved("two results or accesses".into()));
+        }
         self.0.allow(EFFORT, QUESTIONS);
         let (f, instances) = (Formula::default(), target.instances(&instruction.entry, None, MAX_INSTANCES + 1));
         let texts = [(Some(&instruction.entry.text), false), (instruction.inverse.as_ref(), true)];

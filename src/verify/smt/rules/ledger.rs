@@ -61,6 +61,7 @@ impl Ledger {
 }
 
 fn key(rule: &Rule, settings: &Settings) -> String {
+    let rule = rule.closed_form();
     let pattern = &rule.pattern;
     let mut text = format!("{:?} {} {} {:?}", settings.widths, settings.effort, rule.is_equality, rule.only);
     for term in rule.terms() {
