@@ -48,3 +48,8 @@ fn programs() {
 fn combines() {
     probe("combines");
 }
+
+#[test]
+fn lowering() {
+    probe("lowering");
+}

@@ -8,7 +8,7 @@ use crate::rewrite::analysis::alias::{Base, Location};
 use crate::rewrite::analysis::memory::{Contents, Memory, Writes};
 use crate::rewrite::dataflow::{BuilderHooks, Dataflow, GraphBuilder};
 use crate::rewrite::node::{Id, LoopExit, Node, Setting, Ty};
-use crate::rewrite::rules::{SPARE_STEP_BITS, may_trap};
+use crate::rewrite::rules::{STEP_BITS, may_trap};
 use crate::support::arena::Map;
 
 /// How many earlier copies of a division are tried for one that dominates the next.
@@ -184,7 +184,7 @@ impl<G: GraphBuilder> Builder<'_, G> {
         let is_small = |builder: &mut Self, value| {
             let class = builder.operand(value);
             let facts = builder.flow.graph.facts(class);
-            facts.ty.bits() == 64 && u32::from(facts.sign_bits) + SPARE_STEP_BITS > 32 + 1
+            facts.ty.bits() == 64 && u32::from(facts.sign_bits) > STEP_BITS + 3
         };
         let Induction { start, step, .. } = counted.variable;
         let is_short = matches!(step, Step::Constant(step) if matches!(step as i64, 1 | -1))

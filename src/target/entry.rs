@@ -125,3 +125,10 @@ pub(crate) struct Instruction {
     /// How many bytes away a branch's target may be.
     pub range: Option<u32>,
 }
+
+impl Instruction {
+    /// Whether it does all that `other` does beside its result: set conditions, or come free with a twin.
+    pub fn also_serves(&self, other: &Self) -> bool {
+        (other.twins.is_none() || self.twins == other.twins) && other.sets.iter().all(|it| self.sets.contains(it))
+    }
+}

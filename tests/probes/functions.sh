@@ -55,6 +55,15 @@ at_most() { local count && count=$(grep -cE '^\s+[%a-z]') && { ((count <= $1)) |
 # body NAME    One function of the IR or the assembly on standard input.
 body() { sed -n "/^define.*@$1(/,/^}/p; /^$1:/,/^\s*\.size/p"; }
 
+# loop    The first loop of the assembly on standard input.
+loop() {
+  awk '/^\.L.*:/ { at[substr($1, 1, length($1) - 1)] = NR } { line[NR] = $0 }
+    !done && /^\t[a-z]/ && $NF in at { for (i = at[$NF]; i <= NR; i++) print line[i]; done = 1 }'
+}
+
+# agrees TARGET FLAGS...    The probe prints what gcc's build of it for the host does.
+agrees() { gcc -w -funsigned-char "$source" -lm -o expected && run "$@" -funsigned-char >actual && ./expected | cmp - actual; }
+
 # refused COMMAND...    It ends with an error, which is left in ./said.
 refused() {
   "$@" >/dev/null 2>said

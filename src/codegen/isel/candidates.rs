@@ -283,7 +283,8 @@ impl<'a> Builder<'a> {
             let home = if let Pin::At(load) = pin { load.block } else { self.found.needs[need].home };
             (Priced { id, pin, home, cost: self.cost(need, id, &tile, home) }, tile)
         }));
-        prune(&mut priced, |a, b| a.0.cost <= b.0.cost);
+        let instructions = &self.context.target.instructions;
+        prune(&mut priced, |a, b| a.0.cost <= b.0.cost && instructions[a.0.id].also_serves(&instructions[b.0.id]));
         priced.drain(..).for_each(|(priced, tile)| self.add_tile(need, priced, tile));
         self.priced = priced;
     }

@@ -9,8 +9,9 @@ use super::{Rule, ScalarVar, Term, TermKind, TypeVars, Var, Zone};
 use crate::ir::{Family, Flags, Op};
 use crate::rewrite::node::Scalar;
 
-/// An address is promised to take no value twice only if its step has so many bits fewer than half of its own.
-pub(crate) const SPARE_STEP_BITS: u32 = 3;
+/// An address of 64 bits is promised to take no value twice only if its step has at most so many. The proof takes the
+/// same share of any width.
+pub(crate) const STEP_BITS: u32 = 64 / 2 - 64 / 16;
 
 impl Rule {
     pub(crate) fn closed_form(&self) -> Cow<'_, Self> {
@@ -105,8 +106,8 @@ impl Closer {
         let holds = |k| self.test(Op::Eq, self.at(&test.args()[0], k), self.at(&test.args()[1], k));
         let step = address.args()[1].clone();
         let number = |value: u32| like(&step, TermKind::Int(value.into()));
-        let half = plain(Op::LShr, like(&step, TermKind::Width(step.ty.scalar)), number(1));
-        let bits = plain(Op::USubSat, half, number(SPARE_STEP_BITS));
+        let share = |shift| plain(Op::LShr, like(&step, TermKind::Width(step.ty.scalar)), number(shift));
+        let bits = plain(Op::Sub, share(1), share(4));
         let is_huge =
             self.test(Op::Ne, plain(Op::LShr, op(Op::Abs, Flags::empty(), step.ty, [step.clone()]), bits), number(0));
         let may_repeat = plain(Op::Or, is_huge, self.test(Op::Eq, step.clone(), number(0)));

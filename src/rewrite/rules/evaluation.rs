@@ -84,6 +84,8 @@ struct Trial<'a> {
     world: World,
     scalars: Vec<Option<Scalar>>,
     vars: Vec<Option<Id>>,
+    /// `compile` gives each `undef` one value before any rule runs.
+    has_undef: bool,
 }
 
 impl Trial<'_> {
@@ -94,7 +96,7 @@ impl Trial<'_> {
     fn ty(&mut self, ty: TypeVars) -> Ty {
         let open = self.pattern.scalars[ty.scalar];
         while self.scalars[ty.scalar].is_none() {
-            let int = Scalar::Int(self.pick(&[1, 2, 2, 3, 3, 3, 4, 4, 4, 4, 5, 6, 8, 8, 16, 32]));
+            let int = Scalar::Int(self.pick(&[1, 2, 2, 3, 3, 3, 4, 4, 4, 4, 5, 6, 8, 8, 16, 32, 64]));
             let float = Scalar::Float(self.pick(&[FloatKind::Half, FloatKind::Float, FloatKind::Double]));
             let fixed = if let ScalarVar::Fixed(fixed) = open { fixed } else { int };
             self.scalars[ty.scalar] = [fixed, float, Scalar::Ptr(0)].into_iter().find(|&scalar| open.admits(scalar));
@@ -136,7 +138,10 @@ impl Trial<'_> {
                 .collect()
         };
         let first = lanes(self);
-        let values = [first.clone(), if self.random.next_u32().is_multiple_of(6) { lanes(self) } else { first }];
+        let values = [
+            first.clone(),
+            if self.random.next_u32().is_multiple_of(6) && self.has_undef { lanes(self) } else { first },
+        ];
         let others: Vec<_> = (0..self.pick(&[0, 1, 1, 2, 5])).map(|_| self.number(ty)).collect();
         let possible = values.iter().flatten().flatten().chain(&others);
         let mut facts = Facts::of_lanes(ty, possible.map(|&bits| Facts::of_constant(ty, bits)));
@@ -186,7 +191,14 @@ impl Trial<'_> {
 fn try_once(rule: &Rule, random: &mut TestRng) -> Result<usize, String> {
     let pattern = &rule.pattern;
     let (scalars, vars) = (vec![None; pattern.scalars.len()], vec![None; pattern.vars.len()]);
-    let mut trial = Trial { pattern, random, world: World::default(), scalars, vars };
+    let mut trial = Trial {
+        pattern,
+        random,
+        world: World::default(),
+        scalars,
+        vars,
+        has_undef: rule.only != Some(Purpose::Compile),
+    };
     let Some(root) = trial.build(&pattern.root) else { return Ok(0) };
     let (mut world, mut matches, mut applied) = (trial.world, Vec::new(), 0);
     pattern.search_class(&world.forest, root, &mut 1000, &mut |found| matches.push(found.clone()));

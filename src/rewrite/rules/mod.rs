@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use apply::Application;
-pub(crate) use closed_form::SPARE_STEP_BITS;
+pub(crate) use closed_form::STEP_BITS;
 pub(crate) use instantiate::{is_conversion, is_well_typed, may_trap};
 pub(crate) use lexer::{Token, TokenKind};
 pub(crate) use matcher::{Binding, Match, Site};

@@ -279,9 +279,10 @@ fn gain(
     // What has other users does not go away. This is the one-use check of a rule that does not write its own.
     let allowance = rule.result.operations().saturating_sub(rule.pattern.root.operations());
     let gain = saving(dag, combiner.price, [old, new], first, if rule.counts_uses() { dag.len() } else { allowance })?;
-    // The rules of `compile` are alternatives and no canonical forms, so there only the price tells which way to go.
+    // These rules offer alternatives and no canonical forms, so only the price tells which way to go.
+    let is_alternative = rule.is_for_input || rule.is_for_loops;
     let least = i64::from(rule.is_for_input || rule.pattern.root.op() == Some(Op::Ends));
-    if gain < least && combiner.purpose == Purpose::Compile && !rule.lowers { Err(Refusal::Dearer) } else { Ok(gain) }
+    if is_alternative && gain < least { Err(Refusal::Dearer) } else { Ok(gain) }
 }
 
 /// What it saves to replace `old` by `new`, whose nodes start at `first`, if those are at most `allowance` more than go.

@@ -106,16 +106,13 @@ fn beats(target: &Target, general: &Instruction, special: &Instruction, is_earli
     let is_conversion = matches!(special.entry.roles[..], [Role::Form(_)]) && special.entry.pattern.root.op().is_none();
     if !serves
         || general.second != special.second
+        || !general.also_serves(special)
         || general.mispredict > special.mispredict
         || is_conversion
         || own.0 > other.0
         || own.1 > other.1
         || own == other && !is_earlier
     {
-        return false;
-    }
-    // One that shares its text with another may come free with that.
-    if special.twins.is_some() && general.twins != special.twins {
         return false;
     }
     let (general, special) = (&general.entry, &special.entry);
