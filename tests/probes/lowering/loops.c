@@ -61,6 +61,7 @@ int main(void) {
     unsigned char packed[24] = {0};
     copy_back(copy + 11, longs + 50, n);
     printf("%ld %d ", copy[11 - n] + copy[10], own_address(own, n) == own + n && own[n / 2] == (n ? own + n / 2 : 0));
-    printf("%ld %d\n", (long)(pack(packed, shorts, n) - packed), packed[1] + packed[2]);
+    long length = pack(packed, shorts, n) - packed;
+    printf("%ld %d\n", length, packed[1] + packed[2]);
   }
 }

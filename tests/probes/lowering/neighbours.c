@@ -7,7 +7,7 @@
 // CHECK: asm x86-64 -fno-slp-vectorize | body little | at_most 2
 // CHECK: asm aarch64 -fno-slp-vectorize -mstrict-align | body little | lacks ldrh
 // CHECK: asm x86-64 -fno-slp-vectorize | body put | at_most 2
-// CHECK: asm x86-64 | body divided | grep -c div | is 1
+// CHECK: asm x86-64 | body divided | grep -c idiv | is 1
 // CHECK: asm x86-64 | body floored | lacks cmp
 #include <stdio.h>
 #define KEPT __attribute__((noinline))

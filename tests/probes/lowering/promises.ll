@@ -1,7 +1,7 @@
 ; What one load promises says nothing of another from the same place.
 ; CHECK: asm x86-64 | body twice | has 'sar'
 ; CHECK: asm x86-64 | body parameter | at_most 3
-; CHECK: asm x86-64 | body result | lacks 'sar'
+; CHECK: asm x86-64 | body result | lacks 'lea|cmov'
 define i32 @twice(ptr %p, ptr %q) {
   %small = load i32, ptr %p, !range !0
   %any = load i32, ptr %p
