@@ -96,3 +96,19 @@ fn executed_instructions_are_counted_on_every_target() {
         assert!((12.0..=14.0).contains(&each.round()) && (each - each.round()).abs() < 0.01, "{counts:?}");
     }
 }
+
+#[test]
+fn a_branch_that_is_jumped_over_is_not_counted() {
+    let spin = |turns: u32| {
+        let text = "1: test $0, $0; jne 2f; cmp $$7, $0; jne 2f; nop; 2: dec $0; jne 1b";
+        format!("define i32 @main() {{ %r = call i32 asm sideeffect \"{text}\", \"=r,0\"(i32 {turns})  ret i32 %r }}")
+    };
+    let lab = Lab::new("", &[]);
+    lab.write("test.toml", "[[program]]\nmodules = '*.ll'");
+    lab.add("a", &spin(1_000_000), "");
+    lab.add("b", &spin(2_000_000), "");
+    lab.run("out", &[]);
+    let counts = lab.column("out", "executed");
+    let each = (counts[1].as_f64().unwrap() - counts[0].as_f64().unwrap()) / 1e6;
+    assert!((each - 4.0).abs() < 0.01, "{counts:?}");
+}

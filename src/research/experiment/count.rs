@@ -52,7 +52,8 @@ impl Counter {
         match self {
             Self::Valgrind => {
                 let total = format!("--cachegrind-out-file={}", path(TOTAL).replace('%', "%%"));
-                Ok(words(["valgrind", "--tool=cachegrind", "--cache-sim=no", &total]))
+                // Chasing merges two branches to one place, and then counts the second even where the first is taken.
+                Ok(words(["valgrind", "--tool=cachegrind", "--cache-sim=no", "--vex-guest-chase=no", &total]))
             }
             Self::Qemu { api_version } => {
                 std::fs::write(path("count.c"), include_str!("count.c"))?;
