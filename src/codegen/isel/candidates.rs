@@ -28,7 +28,6 @@ pub(super) enum Scope {
 }
 
 /// What a candidate stands for.
-#[expect(clippy::large_enum_variant, reason = "nearly all candidates are tiles")]
 pub(super) enum Candidate {
     Tile(InstructionId, Tile, Pin),
     /// The candidate's one operand, as it is.
@@ -75,7 +74,7 @@ pub(super) struct Candidates {
     pub in_register: Map<(Value, Block), Need>,
     /// For a phi that may be kept in a form that promises more, the need whose operands are its inputs.
     pub inputs: Map<Value, Need>,
-    /// For the phi of each induction variable, its increments: one for each form.
+    /// For the phi of each induction variable, the needs that give its next value.
     pub increments: Map<Need, SmallVec<[Need; 1]>>,
     /// For the need of an instruction that does two things, their e-classes and the stores among them.
     pub joints: Map<Need, [(Id, Option<Value>); 2]>,

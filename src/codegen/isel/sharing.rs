@@ -89,6 +89,10 @@ impl Builder<'_> {
             let setter = self.add_need(subject, scope, home, readers);
             own.into_iter().for_each(|(choice, candidate)| self.add_choice(setter, choice, candidate));
             self.add_same(need, setter);
+            // The test may be all that reads an induction variable, and then only this need gives its next value.
+            if let Some(&(_, phi)) = self.variables.get(&need) {
+                self.found.increments.entry(phi).or_default().push(setter);
+            }
             ways.push(setter);
         }
         match ways[..] {
