@@ -107,7 +107,10 @@ impl<'a, G: Terms> Tiler<'a, G> {
 
     /// Adds the tiles for an instruction of the skeleton. `class` has the type of its result.
     pub fn effect(&mut self, class: Id, node: &Node, tiles: &mut Vec<(InstructionId, Tile)>) {
-        self.node(class, node, |_| true, &mut FUEL.clone(), tiles);
+        // The value of an effect has to last, so it cannot be left in glue.
+        let target = self.target;
+        let lasts = |id| target.instructions[id].result.is_none_or(|form| target.glue_of(form).is_none());
+        self.node(class, node, lasts, &mut FUEL.clone(), tiles);
         let ordering = |id: InstructionId| match self.target.instructions[id].entry.pattern.root.kind {
             crate::rewrite::rules::TermKind::Op(_, flags, _) => flags.bits().count_ones(),
             _ => 0,
