@@ -89,8 +89,7 @@ impl Placer<'_> {
     fn place(&mut self, id: InstId) -> Result<()> {
         let users = std::mem::take(&mut self.users[id]);
         let (context, inst) = (self.context, &self.code.insts[id]);
-        let result = inst.described(context.target).and_then(|instruction| instruction.result);
-        let is_glue = result.is_some_and(|form| context.target.glue_of(form).is_some());
+        let is_glue = inst.described(context.target).is_some_and(|instruction| context.target.gives_glue(instruction));
         if users.iter().any(|&(_, block)| !context.cfg.dominates(self.earliest[id], block)) {
             return Err(Error::new("the rules made a value that is needed before its operands are known"));
         }

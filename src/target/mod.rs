@@ -306,6 +306,15 @@ impl Target {
         }
     }
 
+    pub(crate) fn gives_glue(&self, instruction: &Instruction) -> bool {
+        instruction.result.is_some_and(|form| self.glue_of(form).is_some())
+    }
+
+    /// Whether an instruction leaves its result in glue or in a fixed register, so that a twin can give another.
+    pub(crate) fn fixes_result(&self, instruction: &Instruction) -> bool {
+        self.gives_glue(instruction) || instruction.fixed_out.is_some()
+    }
+
     /// Whether a value in the form `given` will do where `wanted` is needed.
     pub(crate) fn satisfies(&self, given: FormId, wanted: FormId) -> bool {
         given == wanted || self.reg_class_of(given).is_some_and(|reg_class| self.reg_classes[reg_class].form == wanted)

@@ -108,10 +108,7 @@ impl Builder<'_> {
     /// Instructions with the same text and operands, of which one gives glue or a fixed register, become one.
     pub fn share_twins(&mut self) {
         let target = self.context.target;
-        let is_special = |id: InstructionId| {
-            let instruction = &target.instructions[id];
-            instruction.fixed_out.is_some() || instruction.result.is_some_and(|form| target.glue_of(form).is_some())
-        };
+        let is_special = |id: InstructionId| target.fixes_result(&target.instructions[id]);
         let mut groups = OrderedMap::<_, SmallVec<[(Need, usize); 2]>>::default();
         for wants_special in [true, false] {
             for (need, info) in self.found.needs.iter() {

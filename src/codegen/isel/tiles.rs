@@ -109,7 +109,7 @@ impl<'a, G: Terms> Tiler<'a, G> {
     pub fn effect(&mut self, class: Id, node: &Node, tiles: &mut Vec<(InstructionId, Tile)>) {
         // The value of an effect has to last, so it cannot be left in glue.
         let target = self.target;
-        let lasts = |id| target.instructions[id].result.is_none_or(|form| target.glue_of(form).is_none());
+        let lasts = |id| !target.gives_glue(&target.instructions[id]);
         self.node(class, node, lasts, &mut FUEL.clone(), tiles);
         let ordering = |id: InstructionId| match self.target.instructions[id].entry.pattern.root.kind {
             crate::rewrite::rules::TermKind::Op(_, flags, _) => flags.bits().count_ones(),

@@ -8,10 +8,6 @@ use crate::rewrite::node::Position;
 use crate::support::arena::Map;
 use crate::target::{Instruction, Target};
 
-fn gives_glue(target: &Target, instruction: &Instruction) -> bool {
-    instruction.result.is_some_and(|form| target.glue_of(form).is_some())
-}
-
 /// Merges instructions that have the same text and operands, and differ in which of its results they stand for.
 pub(super) fn merge_twins(
     target: &Target,
@@ -20,7 +16,7 @@ pub(super) fn merge_twins(
     skeleton: &[InstId],
     floating: &mut Vec<InstId>,
 ) {
-    let is_special = |instruction: &Instruction| gives_glue(target, instruction) || instruction.fixed_out.is_some();
+    let is_special = |instruction: &Instruction| target.fixes_result(instruction);
     if floating.len() < 2 || !floating.iter().any(|&id| insts[id].described(target).is_some_and(is_special)) {
         return;
     }
@@ -29,7 +25,7 @@ pub(super) fn merge_twins(
     for wants_glue in [false, true] {
         for &id in floating.iter() {
             let (Some(instruction), Pin::After(guard)) = (insts[id].described(target), insts[id].pin) else { continue };
-            if instruction.writes == 0 || gives_glue(target, instruction) != wants_glue {
+            if instruction.writes == 0 || target.gives_glue(instruction) != wants_glue {
                 continue;
             }
             let twin = *kept.entry((&instruction.entry.text, insts[id].args.clone())).or_insert(id);
