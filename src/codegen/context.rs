@@ -30,6 +30,8 @@ pub(crate) struct Context<'a> {
     pub counted_loops: Vec<CountedLoop>,
     /// The values that a loop's next iteration has to wait for.
     pub carried: Set<Value>,
+    /// The registers that this function cannot count on a call to keep.
+    pub volatile: Vec<Reg>,
     spare_registers: Arena<Block, i32>,
     /// The argument that a phi has for a predecessor.
     incoming: Map<(Value, Block), Value>,
@@ -78,6 +80,7 @@ impl<'a> Context<'a> {
             inductions,
             counted_loops,
             carried,
+            volatile: volatile(target, &legal.body),
             spare_registers,
             incoming,
         }
@@ -108,19 +111,7 @@ impl<'a> Context<'a> {
 
     /// The registers that may hold this function's values, the best first.
     pub fn allocatable(&self, reg_class: RegClassId) -> Vec<Reg> {
-        let (target, values) = (self.target, &self.legal.body.values);
-        let mut registers =
-            target.allocatable(reg_class, self.has_frame_pointer || self.legal.settings.reserves_frame_pointer);
-        // Where a call keeps only part of a register, a wider value would not survive in it.
-        if let Some(kept) = target.stack.callee_saved_bytes
-            && values
-                .values()
-                .map(|value| Ty::of(&value.ty))
-                .any(|ty| target.reg_classes[reg_class].holds.contains(&ty) && ty.total_bits() > 8 * kept)
-        {
-            registers.retain(|register| !target.stack.callee_saved.contains(register));
-        }
-        registers
+        self.target.allocatable(reg_class, self.has_frame_pointer || self.legal.settings.reserves_frame_pointer)
     }
 
     /// The call or the inline assembly that an instruction carries out.
@@ -169,6 +160,19 @@ impl<'a> Context<'a> {
             None => Binding::Preemptible,
         }
     }
+}
+
+/// Where a call keeps only part of a register, a wider value would not survive in it. Rules may widen any vector.
+fn volatile(target: &Target, body: &Body) -> Vec<Reg> {
+    let mut registers = target.volatile.clone();
+    if let Some(kept) = target.stack.callee_saved_bytes {
+        let types = body.values.values().map(|value| Ty::of(&value.ty));
+        let wide = types.filter(|ty| ty.is_vector() || ty.total_bits() > 8 * kept);
+        let classes: Set<RegClassId> = wide.filter_map(|ty| target.reg_class_for(ty)).collect();
+        let is_cut = |register: &&Reg| classes.contains(&target.registers[**register].reg_class);
+        registers.extend(target.stack.callee_saved.iter().filter(is_cut));
+    }
+    registers
 }
 
 impl BuilderHooks for Context<'_> {

@@ -3,7 +3,7 @@
 
 use super::context::Context;
 use super::induction::{CountedLoop, Induction, Step};
-use crate::ir::{Block, Body, Constant, DataLayout, Effect, Flags, Inst, Op, Opcode, Value};
+use crate::ir::{Block, Body, Constant, DataLayout, Effect, Inst, Op, Opcode, Value};
 use crate::rewrite::analysis::alias::{Base, Location};
 use crate::rewrite::analysis::memory::{Contents, Memory, Writes};
 use crate::rewrite::dataflow::{BuilderHooks, Dataflow, GraphBuilder};
@@ -115,7 +115,7 @@ impl<G: GraphBuilder> Builder<'_, G> {
 
     fn load(&mut self, value: Value, address: Value, contents: &mut Contents) -> Id {
         let (body, ty) = (self.body, self.body.ty(value));
-        let node = Node::op(Op::Load, Flags::empty(), Ty::of(ty), [self.operand(address)]);
+        let node = Node::op(Op::Load, body.inst(value).flags, Ty::of(ty), [self.operand(address)]);
         let location = self.location(address, value);
         // A load that breaks its promise gives poison, which one with no such promise does not.
         let promised = |value| self.context.legal.promises.get(&value);

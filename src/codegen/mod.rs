@@ -168,10 +168,12 @@ fn saturate(
     stats: &mut Stats,
 ) -> (Dataflow, Rewriting) {
     let mut flow = stats.timed("build", || dataflow::build::<egraph::Graph>(context));
-    stats.timed("build", || lower::lower(&mut flow.graph, &context.target.repertoire));
+    stats.timed("build", || lower::lower(&mut flow.graph, context.target, Some(rules)));
     stats.egraph.built_nodes = flow.graph.ids();
     let saturation =
         stats.timed("saturate", || egraph::saturate(&mut flow, rules, Purpose::Compile, budget, None, watch));
+    let built = stats.egraph.built_nodes;
+    stats.timed("saturate", || lower::lower_offered(&mut flow.graph, context.target, built));
     stats.note_saturation(name, rules, &saturation);
     (flow, Rewriting::Saturation(saturation))
 }
@@ -189,7 +191,7 @@ fn combine(
     let price = &|dag: &_, node: &_| price(context.target, dag, node);
     let combiner = Combiner { rules, purpose: Purpose::Compile, order, price };
     let (mut flow, report) = stats.timed("combine", || combiner.rewrite(&context.legal.body, flow, watch));
-    stats.timed("build", || lower::lower(&mut flow.graph, &context.target.repertoire));
+    stats.timed("build", || lower::lower(&mut flow.graph, context.target, None));
     stats.note_combination(name, rules, &report);
     (flow, Rewriting::Worklist(report))
 }

@@ -138,6 +138,27 @@ ops! {
         Free(2) => Output "output",
             /// For patterns only: the two things that one instruction does.
             Also "also";
+        Free(4) =>
+            /// Like `Intrinsic`, for one that touches memory or has another effect.
+            OrderedIntrinsic "ordered_intrinsic";
+    }
+    // What follows is for the vectors of `compile`.
+    Pure {
+        Free(1) =>
+            /// The lower and the upper half of a vector's lanes.
+            Lo "lo", Hi "hi",
+            /// A scalar in every lane.
+            Splat "splat",
+            /// For patterns only: some vector whose lanes have the same sum as the operand's.
+            Summand "summand";
+        Free(2) => Concat "concat",
+            /// The lanes of the first operand that those of the second number. A negative number gives zero, and one
+            /// that is too large poison.
+            Lookup "lookup";
+        Free(4) =>
+            /// For patterns only: an intrinsic that a description names. Its number comes first, and zeros stand for
+            /// the operands that it does not have.
+            Intrinsic "intrinsic";
     }
     // What follows is for the loops of `compile`.
     Pinned {
@@ -198,16 +219,25 @@ ops! {
 
 impl Op {
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|op| op.name() == name && !op.is_for_opt() && !op.is_for_loops())
+        Self::ALL.iter().copied().find(|op| op.name() == name && op.is_for_compile() && !op.is_for_loops())
     }
 
     /// In a rule, `load` and `store` are the operations on a state of memory.
     pub fn from_name_in_rule(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().rfind(|op| op.name() == name)
+        Self::ALL.iter().copied().rfind(|op| op.name() == name && !matches!(op, Self::Summand | Self::Intrinsic))
     }
 
     pub fn is_for_opt(self) -> bool {
         self >= Self::Gep
+    }
+
+    /// Whether a legalized function may have it, or a rule may compute a mask with it there.
+    pub fn is_for_compile(self) -> bool {
+        !self.is_for_opt() || self.reduces_with().is_some() || matches!(self, Self::Indices | Self::Picked)
+    }
+
+    pub fn is_for_vectors(self) -> bool {
+        (Self::Lo..=Self::Intrinsic).contains(&self)
     }
 
     pub fn is_for_loops(self) -> bool {
@@ -278,6 +308,7 @@ impl Op {
             (Select | FpTrunc | FpExt, _) | (_, Signature::Same(Family::Float, _) | Signature::Test(Family::Float)) => {
                 fast_math
             }
+            (Load, _) => Flags::ALIGNED | Flags::ACQUIRE | Flags::RELEASE | Flags::SEQ_CST,
             _ if self.effect() == Effect::Ordered => Flags::ACQUIRE | Flags::RELEASE | Flags::SEQ_CST,
             _ => Flags::empty(),
         }
@@ -330,6 +361,8 @@ bitflags::bitflags! {
         const SAME = 1 << 19;
         /// On an e-node only: an access that a rule made, which has none of its anchor's metadata.
         const MADE = 1 << 20;
+        /// In a legalized function only: the load of a vector from a multiple of its size.
+        const ALIGNED = 1 << 21;
         /// A `ptrtoint` that is written `ptrtoaddr`: it does not let the pointer's provenance escape.
         const ADDRESS_ONLY = 1 << 29;
         /// The two keywords of `alloca`.

@@ -135,6 +135,14 @@ impl Type {
         matches!(self, Self::Other(own) if **own == spelling)
     }
 
+    pub fn has_vector(&self) -> bool {
+        match self {
+            Self::Vector(_) => true,
+            Self::Array(array) => array.element.has_vector(),
+            _ => self.as_struct().is_some_and(|body| body.fields.iter().any(Self::has_vector)),
+        }
+    }
+
     /// The fields of a literal or named struct.
     pub fn as_struct(&self) -> Option<&StructType> {
         match self {

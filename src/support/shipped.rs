@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-/// The contents of each file, by its name.
+/// The contents of each file, by its path in the folder.
 type Folder = LazyLock<BTreeMap<&'static str, &'static [u8]>>;
 
 #[cfg(not(reads_source_tree))]
@@ -14,7 +14,8 @@ macro_rules! folder {
     ($embedded:tt, $name:literal) => {
         LazyLock::new(|| {
             static FILES: include_dir::Dir<'_> = include_dir::include_dir!($embedded);
-            FILES.files().filter_map(|file| Some((file.path().to_str()?, file.contents()))).collect()
+            let files = FILES.files().chain(FILES.dirs().flat_map(include_dir::Dir::files));
+            files.filter_map(|file| Some((file.path().to_str()?, file.contents()))).collect()
         })
     };
 }
@@ -24,10 +25,12 @@ macro_rules! folder {
     ($embedded:tt, $name:literal) => {
         LazyLock::new(|| {
             const MOVED: &str = "a debug build runs beside its source tree";
-            let entries = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/", $name)).expect(MOVED);
-            let files = entries.map(|entry| entry.expect(MOVED)).filter(|entry| entry.path().is_file());
-            let read = |file: std::fs::DirEntry| {
-                Some((&*file.file_name().into_string().ok()?.leak(), &*std::fs::read(file.path()).expect(MOVED).leak()))
+            let folder = std::path::Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/", $name));
+            let list = |path: &std::path::Path| std::fs::read_dir(path).expect(MOVED).map(|it| it.expect(MOVED).path());
+            let files = list(folder).flat_map(|path| if path.is_dir() { list(&path).collect() } else { vec![path] });
+            let read = |file: std::path::PathBuf| {
+                let name = file.strip_prefix(folder).ok()?.to_str()?.to_owned();
+                Some((&*name.leak(), &*std::fs::read(file).expect(MOVED).leak()))
             };
             files.filter_map(read).collect()
         })

@@ -9,8 +9,9 @@ impl Target {
     pub(super) fn find_repertoire(&self) -> Repertoire {
         let held: Vec<Ty> = self.reg_classes.values().flat_map(|reg_class| reg_class.holds.clone()).collect();
         let word = Ty::scalar(Scalar::Int(self.layout.pointer_bits(0) as u8));
-        let mut repertoire = Repertoire { held: held.clone(), ..Repertoire::default() };
-        for &(op, result) in self.by_root.keys() {
+        let mut repertoire =
+            Repertoire { held: held.clone(), vectors: self.vector_types().collect(), ..Repertoire::default() };
+        for &(op, result) in self.by_root.keys().filter(|key| !key.1.is_vector()) {
             let Some(op) = op else { continue };
             for &last in &held {
                 let mut types = vec![last; op.arity()];
@@ -40,7 +41,7 @@ impl Target {
         }
         let node = Node::op(op, Flags::empty(), result, operands.iter().map(|&operand| operand.into()));
         let site = Site::new(&probe, 0.into(), &node);
-        self.rooted_at(Some(op), result).iter().any(|&id| {
+        self.rooted_at(Some(op), result).iter().filter(|&&id| self.instructions[id].widest.is_none()).any(|&id| {
             let entry = &self.instructions[id].entry;
             let mut matches = false;
             entry.pattern.search_node(&probe, &site, &mut u64::MAX.clone(), &mut |found| {

@@ -1,5 +1,7 @@
 //! The instructions of a description, and the operands that they are written in.
 
+use std::ops::RangeInclusive;
+
 use super::{AlternativeId, ConditionId, FormId, InstructionId, OperandId, Reach, RegClassId, Template};
 use crate::ir::Reg;
 use crate::rewrite::node::{Address, Binding};
@@ -79,6 +81,8 @@ pub(crate) struct Operand {
 pub(crate) struct Instruction {
     pub name: String,
     pub entry: Entry,
+    /// How many bits the widest vector in a match may have. Without this, it matches scalars only.
+    pub widest: Option<RangeInclusive<u32>>,
     /// An effect has none.
     pub result: Option<FormId>,
     /// If its pattern is an `also`, the form of the second part. In a register, that is its first temporary.

@@ -7,27 +7,32 @@ pub(crate) mod assembler;
 mod convention;
 mod coverage;
 mod entry;
+mod expansion;
 mod instances;
 mod reach;
 mod read;
 pub(crate) mod semantics;
 mod subtarget;
 mod template;
+mod vectors;
 
 use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use convention::{Abi, Convention};
 pub(crate) use entry::*;
+pub(crate) use expansion::{Effort, Probe, Shown};
 pub(crate) use instances::Instance;
 pub(crate) use reach::{Offsets, Reach};
 pub(crate) use subtarget::{Conditions, Subtarget};
 pub(crate) use template::{Modifier, Part, Template};
+pub(crate) use vectors::{Literal, Vectors};
 
 use crate::ir::{DataLayout, Op, Reg, Type};
 use crate::rewrite::node::{Repertoire, Ty};
-use crate::support::arena::{Arena, Map, key};
+use crate::support::arena::{Arena, Map, OrderedMap, key};
 use crate::support::diagnostic::{Error, Result, Source, Span};
 use crate::support::shipped::TARGETS;
 use crate::target::assembler::Assembler;
@@ -49,6 +54,8 @@ key!(pub(crate) TextId);
 pub struct Target {
     pub(crate) name: String,
     /// The descriptions that it extends, and then its own.
+    pub(crate) descriptions: Vec<Source>,
+    /// Those, each before the files that it includes.
     pub(crate) sources: Vec<Source>,
     /// The architectures, as a triple's first part names them, that this describes.
     pub(crate) triples: Vec<String>,
@@ -89,6 +96,10 @@ pub struct Target {
     /// Its control flow is nested ifs and loops, with no jumps.
     pub(crate) is_structured: bool,
     pub(crate) intrinsics: Map<String, semantics::Intrinsic>,
+    /// The intrinsics that patterns name, in the order of their numbers, and whether each keeps its order.
+    pub(crate) selected_intrinsics: OrderedMap<String, bool>,
+    pub(crate) vectors: Option<Vectors>,
+    plans: expansion::Plans,
     pub(crate) semantics: semantics::Semantics,
     /// The bits of each property that the object's `.note.gnu.property` states.
     pub(crate) properties: BTreeMap<u32, u32>,
@@ -134,6 +145,8 @@ pub(crate) struct Register {
 pub(crate) struct Form {
     pub name: String,
     pub home: Home,
+    /// If it is a way to hold a mask, the bits that each lane fills.
+    pub mask_bits: Option<u8>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -229,11 +242,16 @@ impl Target {
         for twins in by_text.into_values().filter(|twins| twins.len() > 1).collect::<Vec<_>>() {
             twins.iter().for_each(|&id| self.instructions[id].twins = Some(twins[0]));
         }
-        let types = self.reg_classes.values().flat_map(|reg_class| &reg_class.holds).chain([&Ty::OPAQUE]);
-        for &ty in types {
+        let scalars = self.reg_classes.values().flat_map(|reg_class| &reg_class.holds).copied();
+        for ty in scalars.chain([Ty::OPAQUE]).chain(self.vector_types()).collect::<Vec<_>>() {
             for (id, instruction) in self.instructions.iter() {
                 let pattern = &instruction.entry.pattern;
-                if pattern.scalars[pattern.root.ty.scalar].admits(ty.scalar) {
+                let fits = |widest: &RangeInclusive<u32>| {
+                    ty.total_bits() <= *widest.end() && instruction.result.is_some_and(|form| self.holds(form, ty))
+                };
+                if pattern.scalars[pattern.root.ty.scalar].admits(ty.scalar)
+                    && (!ty.is_vector() || instruction.widest.as_ref().is_some_and(fits))
+                {
                     self.by_root.entry((pattern.root.op(), ty)).or_default().push(id);
                 }
             }
@@ -289,6 +307,9 @@ impl Target {
     }
 
     pub(crate) fn reg_class_for(&self, ty: Ty) -> Option<RegClassId> {
+        if ty.is_vector() {
+            return self.vectors.as_ref().map(|vectors| vectors.reg_class);
+        }
         self.reg_classes.keys().find(|&reg_class| self.reg_classes[reg_class].holds.contains(&ty))
     }
 
@@ -317,7 +338,8 @@ impl Target {
 
     /// Whether a value in the form `given` will do where `wanted` is needed.
     pub(crate) fn satisfies(&self, given: FormId, wanted: FormId) -> bool {
-        given == wanted || self.reg_class_of(given).is_some_and(|reg_class| self.reg_classes[reg_class].form == wanted)
+        let is_plain = |reg_class| self.reg_classes[reg_class].form == wanted && self.forms[given].mask_bits.is_none();
+        given == wanted || self.reg_class_of(given).is_some_and(is_plain)
     }
 
     /// The instructions that copy a glue form into a register, and back.
@@ -337,9 +359,24 @@ impl Target {
 }
 
 fn shipped(name: &str) -> Result<Source> {
-    let Some(&contents) = TARGETS.get(&*format!("{name}.target")) else {
+    shipped_file(&Path::new(FOLDER).join(format!("{name}.target"))).unwrap_or_else(|| {
         let names = Target::names().collect::<Vec<_>>().join(", ");
-        return Err(Error::new(format!("there is no target `{name}`; glair ships {names}")));
-    };
-    Source::from_bytes(format!("targets/{name}.target"), contents.into())
+        Err(Error::new(format!("there is no target `{name}`; glair ships {names}")))
+    })
+}
+
+/// What the names of the shipped files start with.
+const FOLDER: &str = "targets";
+
+fn contents(path: &Path) -> Option<&'static [u8]> {
+    TARGETS.get(path.strip_prefix(FOLDER).ok()?.to_str()?).copied()
+}
+
+fn shipped_file(path: &Path) -> Option<Result<Source>> {
+    Some(Source::from_bytes(path.display().to_string(), contents(path)?.into()))
+}
+
+/// What a shipped file includes is shipped too.
+fn is_shipped(source: &Source) -> bool {
+    contents(Path::new(&source.name)) == Some(source.text.as_bytes())
 }

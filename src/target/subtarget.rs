@@ -20,6 +20,10 @@ pub(super) struct Switches {
     pub names: OrderedMap<String, ()>,
     /// For each block that has something in it, its alternatives. All the literals of one have to be met.
     pub blocks: Vec<Vec<Vec<Literal>>>,
+    /// Each name that brings features with it, and those. An included file may ask about any of these.
+    pub implications: Vec<(usize, Vec<usize>)>,
+    /// The features that an extension turns on for every function.
+    pub given: Conditions,
     /// The subtargets that have been read, by which blocks are on.
     read: Arc<Mutex<Map<Vec<bool>, Arc<Target>>>>,
 }
@@ -46,9 +50,42 @@ impl Conditions {
     }
 }
 
+/// The name that holds of a function which has a vector. No attribute can have it.
+pub(super) const VECTORS: &str = "\"vectors";
+
 impl Switches {
+    pub fn features(&self) -> impl Iterator<Item = usize> {
+        self.implications.iter().flat_map(|(name, implied)| implied.iter().chain([name])).copied()
+    }
+
+    /// Whether `-FEATURE` holds for `+FEATURE`, or for one that this brings with it.
+    fn is_barred(&self, feature: usize, conditions: &Conditions, depth: usize) -> bool {
+        let opposite =
+            self.names.get_index(feature).and_then(|(name, ())| Some(format!("-{}", name.strip_prefix('+')?)));
+        let mut needed = self.implications.iter().filter(|it| it.0 == feature && depth > 0).flat_map(|it| &it.1);
+        opposite.and_then(|name| self.names.get_index_of(&name)).is_some_and(|name| {
+            conditions.0.contains(&name) || needed.any(|&needed| self.is_barred(needed, conditions, depth - 1))
+        })
+    }
+
+    /// Adds the features that others bring, unless they are taken away by name.
+    pub fn complete(&self, conditions: &mut Conditions) {
+        let mut pending: Vec<usize> = self.features().filter(|name| conditions.0.contains(name)).collect();
+        let mut seen = Set::default();
+        while let Some(name) = pending.pop() {
+            if seen.insert(name) {
+                pending.extend(self.implications.iter().filter(|it| it.0 == name).flat_map(|it| &it.1));
+                match self.is_barred(name, conditions, self.implications.len()) {
+                    true => conditions.0.remove(&name),
+                    false => conditions.0.insert(name),
+                };
+            }
+        }
+    }
+
     fn states(&self, conditions: &Conditions) -> Vec<bool> {
-        self.blocks.iter().map(|block| block.iter().any(|literals| conditions.meet(literals))).collect()
+        let blocks = self.blocks.iter().map(|block| block.iter().any(|literals| conditions.meet(literals)));
+        blocks.chain(self.features().map(|feature| conditions.0.contains(&feature))).collect()
     }
 }
 
@@ -58,6 +95,10 @@ impl Target {
         let names = &self.switches.names;
         conditions.0.extend(names.get_index_of(name));
         conditions.0.extend(names.get_index_of(&[name, "=", value].concat()));
+    }
+
+    pub(crate) fn note_vectors(&self, conditions: &mut Conditions) {
+        conditions.0.extend(self.switches.names.get_index_of(VECTORS));
     }
 
     /// Notes a list such as `+sse2,-avx`, in which the last word on a feature counts.
@@ -74,8 +115,13 @@ impl Target {
     }
 
     pub(crate) fn subtarget(&self, conditions: &Conditions) -> Result<Subtarget<'_>> {
+        let [conditions, usual] = &[conditions.clone(), self.switches.given.clone()].map(|mut conditions| {
+            conditions.0.extend(&self.switches.given.0);
+            self.switches.complete(&mut conditions);
+            conditions
+        });
         let states = self.switches.states(conditions);
-        let subtarget = match states == self.switches.states(&Conditions::default()) {
+        let subtarget = match states == self.switches.states(usual) {
             true => Subtarget::Plain(self),
             false => Subtarget::Changed(self.read_under(conditions, states)?),
         };
@@ -88,7 +134,7 @@ impl Target {
     fn read_under(&self, conditions: &Conditions, states: Vec<bool>) -> Result<Arc<Self>> {
         let mut read = self.switches.read.lock().expect("reading a description does not panic");
         if !read.contains_key(&states) {
-            let (source, bases) = self.sources.split_last().expect("a target has a description");
+            let (source, bases) = self.descriptions.split_last().expect("a target has a description");
             read.insert(states.clone(), Arc::new(Self::read(source, Some(bases), conditions)?));
         }
         Ok(read[&states].clone())
@@ -96,9 +142,16 @@ impl Target {
 
     /// Reads each `when` block that is off by default, so that a mistake in one shows before a function needs it.
     pub(crate) fn read_every_block(&self) -> Result<()> {
-        self.switches.blocks.iter().filter_map(|block| block.first()).try_for_each(|literals| {
-            let conditions = Conditions(literals.iter().filter(|it| it.1).map(|it| it.0).collect());
-            let (source, bases) = self.sources.split_last().expect("a target has a description");
+        let switches = &self.switches;
+        let asked = switches.blocks.iter().filter_map(|block| block.first());
+        let plain = asked.map(|literals| literals.iter().filter(|it| it.1).map(|it| it.0).collect::<Set<usize>>());
+        // A block in an included file is met under some feature, in a function with vectors.
+        let vectors = switches.names.get_index_of(VECTORS);
+        let featured = switches.implications.iter().map(|it| vectors.into_iter().chain([it.0]).collect());
+        plain.chain(featured).try_for_each(|names| {
+            let mut conditions = Conditions(names);
+            switches.complete(&mut conditions);
+            let (source, bases) = self.descriptions.split_last().expect("a target has a description");
             super::read::read(source, Some(bases), &conditions).map(drop)
         })
     }

@@ -60,6 +60,11 @@ impl Template {
             if before.len() == rest.len() {
                 break;
             }
+            if let Some(after) = after.strip_prefix('{') {
+                parts.push(Part::Text("{".into()));
+                rest = after;
+                continue;
+            }
             let (hole, after) = after.split_once('}').ok_or("this text has a `{` with no `}`")?;
             parts.push(Self::hole(hole, names)?);
             rest = after;
@@ -102,6 +107,14 @@ impl Template {
             _ => None,
         };
         Ok(Part::Hole { name, plus, modifier: modifier.ok_or_else(|| format!("`{first}` has no modifier `{word}`"))? })
+    }
+
+    /// The modifier of each hole that stands for a field.
+    pub fn modifiers(&self, field: usize) -> impl Iterator<Item = Modifier> {
+        self.parts.iter().filter_map(move |part| match *part {
+            Part::Hole { name, plus, modifier } if name == field || plus == Some(field) => Some(modifier),
+            _ => None,
+        })
     }
 
     /// How many instructions the text has. Labels and directives are none.

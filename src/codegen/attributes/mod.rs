@@ -88,6 +88,9 @@ impl<'a> Unit<'a> {
             attributes.insert("nonlazybind", "");
         }
         let mut conditions = self.conditions.clone();
+        if body.values.values().any(|value| value.ty.has_vector()) {
+            self.target.note_vectors(&mut conditions);
+        }
         function.convention.iter().for_each(|name| self.target.note(&mut conditions, name, ""));
         for (&name, &value) in &attributes {
             self.admit(Place::Function, name, value)?;

@@ -154,9 +154,10 @@ impl Writer<'_> {
 
     /// The linker merges equal constants.
     fn pool(&mut self) {
-        for (index, &(bits, size)) in self.printer.pool.keys().enumerate() {
+        for (index, bytes) in self.printer.pool.keys().enumerate() {
+            let size = bytes.len();
             put!(self.out, "\t.section .rodata.cst{size},\"aM\",%progbits,{size}\n\t.p2align {}\n", size.ilog2());
-            let bytes: Vec<String> = bits.to_le_bytes()[..size as usize].iter().map(u8::to_string).collect();
+            let bytes: Vec<String> = bytes.iter().map(u8::to_string).collect();
             put!(self.out, "{}:\n\t.byte {}\n", pool_label(self.context.function, index), bytes.join(","));
         }
     }

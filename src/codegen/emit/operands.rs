@@ -85,8 +85,8 @@ fn frame_places(inst: &Inst) -> impl Iterator<Item = (Reg, i64)> + '_ {
 pub(super) struct Printer<'a> {
     pub context: &'a Context<'a>,
     pub code: &'a Function,
-    /// Constants in memory, each with its size in bytes.
-    pub pool: OrderedMap<(u128, u32), ()>,
+    /// The bytes of the constants in memory.
+    pub pool: OrderedMap<Vec<u8>, ()>,
     pub block_addresses: Vec<(GlobalId, Arc<str>)>,
 }
 
@@ -207,11 +207,14 @@ impl Printer<'_> {
             Arg::Number(halves, width) => match modifier {
                 Modifier::Unsigned => put!(out, "{}", bits(halves)),
                 Modifier::Pool(least) => {
-                    let size = u32::from(width).div_ceil(8).next_power_of_two().max(least);
-                    out.push_str(&pool_label(self.context.function, self.pool.insert_full((bits(halves), size), ()).0));
+                    self.pooled(out, &bits(halves).to_le_bytes()[..width.div_ceil(8).into()], least)
                 }
                 _ => put!(out, "{}", signed(bits(halves), width.into())),
             },
+            Arg::Pooled(index) => {
+                let least = if let Modifier::Pool(least) = modifier { least } else { 1 };
+                self.pooled(out, &self.code.vectors[index as usize], least);
+            }
             Arg::Frame(base, _) if modifier == Modifier::Base => out.push_str(spelling(target, base, modifier)),
             Arg::Frame(_, offset) => put!(out, "{}", offset + inst.addend(plus)),
             Arg::Address(address) => self.symbol(out, address, inst.addend(plus)),
@@ -223,6 +226,12 @@ impl Printer<'_> {
                 })
             }
         }
+    }
+
+    fn pooled(&mut self, out: &mut String, bytes: &[u8], least: u32) {
+        let mut padded = bytes.to_vec();
+        padded.resize(bytes.len().next_power_of_two().max(least as usize), 0);
+        out.push_str(&pool_label(self.context.function, self.pool.insert_full(padded, ()).0));
     }
 
     fn symbol(&mut self, out: &mut String, address: Address, offset: i64) {

@@ -1,8 +1,8 @@
 //! Replaces prologues, moves and stack slots by what can be printed, and adds the epilogues and the landing pads'
 //! marks.
 
-use super::Frame;
 use super::texts::Texts;
+use super::{Frame, wide};
 use crate::codegen::context::Context;
 use crate::codegen::mir::{Action, Arg, Cfi, Function, Inst, Location, Variant};
 use crate::ir::Op;
@@ -16,7 +16,7 @@ pub(crate) fn expand(context: &Context<'_>, frame: &Frame<'_>, code: &mut Functi
     code.layout.iter().flat_map(|&block| code.blocks[block].indirect_targets()).for_each(|to| is_landing[to] = true);
     // What the unwind table says so far, and whether it has been kept for after an epilogue.
     let (mut has_frame, mut is_remembered) = (false, false);
-    let mut texts = Texts::new(target);
+    let (mut texts, exits) = (Texts::new(target), wide::exits(context, code));
     if !context.legal.settings.omits_landing_pad {
         texts.plain("call_landing_pad");
     }
@@ -35,6 +35,9 @@ pub(crate) fn expand(context: &Context<'_>, frame: &Frame<'_>, code: &mut Functi
             let inst = &mut code.insts[id];
             if std::mem::take(&mut is_remembered) {
                 texts.cfi(Cfi::RestoreState);
+            }
+            if exits.contains(&id) {
+                texts.plain(wide::CLEAR);
             }
             let root = inst.described(target).and_then(|instruction| instruction.entry.pattern.root.op());
             if (inst.action == Action::Return || root == Some(Op::TailCall)) && has_frame && !frame.is_empty() {

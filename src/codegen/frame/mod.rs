@@ -7,6 +7,7 @@ mod expand;
 mod prologue;
 mod shape;
 mod texts;
+mod wide;
 
 pub(crate) use expand::expand;
 pub(crate) use shape::Frame;

@@ -78,6 +78,8 @@ pub(super) struct Candidates {
     pub increments: Map<Need, SmallVec<[Need; 1]>>,
     /// For the need of an instruction that does two things, their e-classes and the stores among them.
     pub joints: Map<Need, [(Id, Option<Value>); 2]>,
+    /// The bytes of the constant vectors that tiles take from memory.
+    pub vectors: Vec<Vec<u8>>,
     /// A limit on e-matching has left out some candidates, so the best solution need not be the best cover.
     pub is_cut_short: bool,
 }
@@ -164,6 +166,7 @@ impl<'a> Builder<'a> {
         builder.share_flags();
         builder.share_twins();
         builder.found.is_cut_short = builder.tiler.is_cut_short || flow.graph.has_hidden_refinements();
+        builder.found.vectors = builder.tiler.vectors.into_keys().collect();
         builder.found
     }
 
@@ -214,7 +217,7 @@ impl<'a> Builder<'a> {
         };
         let (graph, target, cfg) = (&self.flow.graph, self.context.target, &self.context.cfg);
         let earliest = self.flow.graph.earliest(class);
-        let is_plain = form == self.plain_form(class);
+        let is_plain = form == self.plain_form(class) || target.forms[form].mask_bits.is_some();
         for node in graph.nodes(class) {
             match (node.kind, node.anchor) {
                 (Kind::Op(Op::Add), _) => self.offer_increments(need, form, node),
@@ -311,7 +314,11 @@ impl<'a> Builder<'a> {
     /// Whether an e-class is a number or an address that is settled before the program runs.
     pub fn is_literal(&self, class: Id) -> bool {
         let is_settled = |class| {
-            self.flow.graph.nodes(class).iter().any(|node| matches!(node.kind, Kind::Constant(_) | Kind::Address(_)))
+            self.flow
+                .graph
+                .nodes(class)
+                .iter()
+                .any(|node| matches!(node.kind, Kind::Constant(_) | Kind::Vector | Kind::Address(_)))
         };
         is_settled(class) || self.offset_base(class).is_some_and(is_settled)
     }

@@ -76,7 +76,8 @@ impl<'a> Selection<'a> {
             Subject::Class((class, form)) | Subject::Increment((class, form)) => {
                 let node = &self.flow.graph.nodes(class)[0];
                 let name = if let Kind::Op(op) = node.kind { op.name() } else { "value" };
-                format!("an {} `{name}` in the form `{}`", node.ty.scalar, target.forms[form].name)
+                let ty = if node.ty.is_vector() { node.ty.to_type().to_string() } else { node.ty.scalar.to_string() };
+                format!("an {ty} `{name}` in the form `{}`", target.forms[form].name)
             }
         };
         Error::new(format!("{} has no instruction for {what}", target.name))

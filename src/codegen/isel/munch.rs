@@ -10,7 +10,7 @@ use crate::ir::Op;
 use crate::rewrite::extract::{self, Extraction, Need, Size};
 use crate::rewrite::node::{Id, Kind, Node, Terms};
 use crate::support::arena::Arena;
-use crate::target::Target;
+use crate::target::{Effort, Probe, Target};
 
 /// How many times as often an operation is taken to run for each loop that it cannot leave, and the most such loops.
 const TRIPS: u64 = 8;
@@ -24,12 +24,20 @@ const WITHOUT_INDEXING: u64 = 70;
 pub(crate) fn price(target: &Target, graph: &impl Terms, node: &Node) -> Option<u64> {
     let setting = graph.setting();
     let Kind::Op(op) = node.kind else { return None };
+    let depth = setting.depth(setting.earliest(node, node.args.iter().map(|&arg| graph.earliest(arg))));
+    let trips = TRIPS.pow(depth.min(DEEPEST));
+    if let Some(probe) = Probe::of(graph, node) {
+        return Some((1 + (target.plan(&probe, Effort::Thorough)?.cost * 100.0) as u64) * trips);
+    }
     let variable = if target.has_indexed_addresses { WITH_INDEXING } else { WITHOUT_INDEXING };
     let (op, scale) = if op == Op::AddRec { (Op::Add, variable) } else { (op, 100) };
     let instructions = target.rooted_at(Some(op), node.ty).iter().map(|&id| &target.instructions[id]);
-    let cost = instructions.map(|instruction| (instruction.entry.cost * 100.0) as u64).min().unwrap_or_default();
-    let depth = setting.depth(setting.earliest(node, node.args.iter().map(|&arg| graph.earliest(arg))));
-    (!target.repertoire.lacks(graph, node)).then(|| (1 + cost * scale / 100) * TRIPS.pow(depth.min(DEEPEST)))
+    let cost = instructions
+        .filter(|it| it.widest.is_none())
+        .map(|instruction| (instruction.entry.cost * 100.0) as u64)
+        .min()
+        .unwrap_or_default();
+    (!target.repertoire.lacks(graph, node)).then(|| (1 + cost * scale / 100) * trips)
 }
 
 /// No pattern is this large, so a walk that gets so far has left its tile.

@@ -22,7 +22,9 @@ impl Builder<'_> {
         let (context, body) = (self.context, &self.context.legal.body);
         let has_inputs =
             |args: &[Value]| args.len() <= MOST_INPUTS && !args.iter().any(|&arg| is_undefined(context, arg));
-        Ty::of(body.ty(value)).bits() < context.target.word().bits()
+        let ty = Ty::of(body.ty(value));
+        ty.bits() < context.target.word().bits()
+            && !ty.is_vector()
             && body.as_inst(value).is_some_and(|inst| inst.opcode == Opcode::Phi && has_inputs(&inst.args))
     }
 

@@ -34,7 +34,7 @@ impl<'a> Realizer<'a> {
         candidates: &'a Candidates,
         solution: &'a Solution,
     ) -> Function {
-        let code = Function::new(context);
+        let code = Function { vectors: candidates.vectors.clone(), ..Function::new(context) };
         let met = Arena::filled(None, candidates.needs.len());
         let mut realizer = Self {
             context,
@@ -293,6 +293,7 @@ impl<'a> Realizer<'a> {
         };
         let typed = instruction.tests.and_then(|field| tile.args[field].value()).map_or(class, |(tested, _)| tested);
         let ty = self.flow.graph.facts(typed).ty;
+        let ty = instruction.result.map_or(ty, |form| self.context.target.held_as(form, ty));
         let inst = Inst {
             args,
             reg_class: instruction.out,
@@ -310,8 +311,9 @@ impl<'a> Realizer<'a> {
             (self.candidates.needs[need].subject, self.met[need])
         {
             let (target, inst) = (self.context.target, &mut self.code.insts[id]);
+            let is_promised = |reg_class| target.reg_classes[reg_class].form != form;
             inst.is_extended |=
-                target.reg_class_of(form).is_some_and(|reg_class| target.reg_classes[reg_class].form != form);
+                target.forms[form].mask_bits.is_none() && target.reg_class_of(form).is_some_and(is_promised);
             if inst.origins.is_empty() && matches!(inst.pin, Pin::After(_) | Pin::At(_)) {
                 inst.origins = self.usage[usize::from(class)].origins.clone();
                 inst.source = inst.origins.first().and_then(|&origin| self.context.source(origin));
@@ -330,6 +332,7 @@ impl<'a> Realizer<'a> {
                 Arg::Glue(producer, condition)
             }
             Arg::Number(bits, width) => Arg::Number(bits, width),
+            Arg::Pooled(index) => Arg::Pooled(index),
             Arg::Address(address) => Arg::Address(address),
             Arg::Frame(base, offset) => Arg::Frame(base, offset),
             Arg::Nested(alternative, start) => Arg::Nested(alternative, start),

@@ -8,8 +8,8 @@ use super::Arg;
 use crate::ir::{Op, Value};
 use crate::rewrite::node::{Id, Kind, Node, Terms};
 use crate::rewrite::rules::{Match, Site};
-use crate::support::arena::Map;
-use crate::target::{AddressRole, Entry, FormId, InstructionId, OperandId, Role, Target};
+use crate::support::arena::{Map, OrderedMap};
+use crate::target::{AddressRole, Entry, FormId, InstructionId, Literal, OperandId, Role, Target};
 
 /// An e-class in a form.
 pub(super) type Wanted = (Id, FormId);
@@ -70,13 +70,16 @@ pub(super) struct Tiler<'a, G> {
     keeps_nodes: bool,
     /// Whether the user has a cost model of their own.
     has_model: bool,
+    /// The constant vectors that tiles take from memory.
+    pub vectors: OrderedMap<Vec<u8>, ()>,
     /// A limit has kept some tile from being found.
     pub is_cut_short: bool,
 }
 
 impl<'a, G: Terms> Tiler<'a, G> {
     pub fn new(graph: &'a G, target: &'a Target, keeps_nodes: bool, has_model: bool) -> Self {
-        Self { graph, target, known: Map::default(), partials: Vec::new(), keeps_nodes, has_model, is_cut_short: false }
+        let (known, partials, vectors) = Default::default();
+        Self { graph, target, known, partials, keeps_nodes, has_model, vectors, is_cut_short: false }
     }
 
     /// Follows each search.
@@ -139,6 +142,9 @@ impl<'a, G: Terms> Tiler<'a, G> {
 
     fn instruction(&mut self, id: InstructionId, found: &Match, tiles: &mut Vec<(InstructionId, Tile)>) {
         let instruction = &self.target.instructions[id];
+        if !self.target.suits(instruction, self.graph, found) {
+            return;
+        }
         self.expand(&instruction.entry, found, None, &mut |mut tile| {
             for &(field, register) in &instruction.fixed {
                 // A nested operand's fields end where the next operand's start.
@@ -197,7 +203,6 @@ impl<'a, G: Terms> Tiler<'a, G> {
     fn expand(&mut self, entry: &Entry, found: &Match, head: Option<Arg<Wanted>>, report: &mut dyn FnMut(Tile)) {
         let (graph, pattern) = (self.graph, &entry.pattern);
         let mut tile = Tile { cost: entry.cost, bytes: entry.bytes, ..Tile::default() };
-        let number = |bits: u128, width: u32| Arg::Number([bits as u64, (bits >> 64) as u64], width as u8);
         let mut holes = SmallVec::<[(usize, Range<usize>); 2]>::new();
         tile.args.extend(head);
         for (var, &role) in entry.roles.iter().enumerate() {
@@ -206,12 +211,9 @@ impl<'a, G: Terms> Tiler<'a, G> {
                 Role::Form(form) if self.target.glue_of(form).is_some() => Some(Arg::Glue((class, form), None)),
                 Role::Form(form) => {
                     tile.held_bytes += graph.facts(class).constant().map_or(0, |_| HELD_CONSTANT_BYTES);
-                    let reg_class = self.target.reg_class_of(form).map(|reg_class| &self.target.reg_classes[reg_class]);
-                    reg_class
-                        .filter(|reg_class| reg_class.holds.contains(&graph.facts(class).ty))
-                        .map(|_| Arg::Value((class, form)))
+                    self.target.holds(form, graph.facts(class).ty).then_some(Arg::Value((class, form)))
                 }
-                Role::Constant => graph.facts(class).constant().map(|bits| number(bits, graph.facts(class).ty.bits())),
+                Role::Constant => self.literal(entry, var, found),
                 Role::Address(role) => graph.nodes(class).iter().find_map(|node| match node.kind {
                     Kind::Address(address) if AddressRole::of(address) == role => Some(Arg::Address(address)),
                     _ => None,
@@ -219,21 +221,28 @@ impl<'a, G: Terms> Tiler<'a, G> {
                 Role::Operand(operand) => {
                     let ways = self.operand(class, operand);
                     holes.push((tile.args.len(), ways.clone()));
-                    (!ways.is_empty()).then(|| number(0, 0))
+                    (!ways.is_empty()).then_some(Arg::Number([0; 2], 0))
                 }
             };
             let Some(arg) = arg else { return };
             tile.args.push(arg);
         }
-        for value in &entry.values {
-            let Some(bits) = pattern.evaluate(value, graph, found, 0) else { return };
-            tile.args.push(number(bits, pattern.type_of(value.ty, graph, found).bits()));
+        for field in entry.roles.len()..entry.roles.len() + entry.values.len() {
+            let Some(arg) = self.literal(entry, field, found) else { return };
+            tile.args.push(arg);
         }
         tile.anchors.extend(found.anchors.iter().copied());
         if self.keeps_nodes {
             tile.nodes.extend(pattern.bindings(graph, found).iter().filter_map(|binding| binding.node).cloned());
         }
         self.is_cut_short |= !self.fill(tile, &holes, &mut MOST_TILES.clone(), report);
+    }
+
+    fn literal(&mut self, entry: &Entry, field: usize, found: &Match) -> Option<Arg<Wanted>> {
+        Some(match entry.literal(field, self.graph, found)? {
+            Literal::Number(bits, width) => Arg::Number([bits as u64, (bits >> 64) as u64], width as u8),
+            Literal::Pooled(bytes) => Arg::Pooled(self.vectors.insert_full(bytes, ()).0 as u32),
+        })
     }
 
     /// Returns whether there was room for every way.

@@ -28,7 +28,8 @@ impl<'a> Lowering<'a> {
     /// The arguments that the current block has for the phis of one successor.
     pub fn phi_args(&self, to: Block) -> Result<Scalars<'a>> {
         let is_wanted = |&&(phi, _): &&(Value, Value)| self.survey.homes[phi] == to && self.keeps_phis(to);
-        let args = self.survey.incoming[self.block].iter().filter(is_wanted).map(|&(_, arg)| self.get(arg));
+        let args =
+            self.survey.incoming[self.block].iter().filter(is_wanted).map(|&(phi, arg)| self.phi_input(phi, arg));
         Ok(args.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
@@ -88,7 +89,7 @@ impl<'a> Lowering<'a> {
         for &(phi, arg) in &self.survey.incoming[self.block] {
             let to = self.survey.homes[phi];
             if self.keeps_phis(to) {
-                passed.push((to, self.get(arg)?));
+                passed.push((to, self.phi_input(phi, arg)?));
             }
         }
         if matches!(inst.opcode, Opcode::IndirectBr) && self.survey.indirect_branches > 1 {

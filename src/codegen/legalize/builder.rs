@@ -51,6 +51,8 @@ pub(super) struct Draft {
     pub homes: Map<SmallVec<[Value; 4]>, Value>,
     /// For a limb that was loaded in pieces, each of those by its offset. Storing it takes them as they are.
     pub pieces: Map<Value, SmallVec<[(u64, Value); 4]>>,
+    /// For a scalar that was taken out of a legal vector, that vector and the lane.
+    pub extracted: Map<Value, (Value, u8)>,
     /// Inline assembly uses the register that is the frame pointer, if there is one.
     pub names_frame_pointer: bool,
     /// The first builtin that the description got wrong.

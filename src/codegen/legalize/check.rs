@@ -4,6 +4,7 @@
 use super::Legal;
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Body, Constant, Def, FloatKind, Inst, Opcode, Signature, Type, Value};
+use crate::rewrite::node::Ty;
 use crate::support::arena::Arena;
 use crate::support::diagnostic::{Error, Result};
 use crate::target::Target;
@@ -34,7 +35,7 @@ pub(super) fn withheld_registers(legal: &Legal, target: &Target) -> Result<()> {
 }
 
 /// The first guarantee that does not hold, with the instruction that breaks it.
-pub(super) fn violation(legal: &Legal) -> Option<String> {
+pub(super) fn violation(legal: &Legal, target: &Target) -> Option<String> {
     let body = &legal.body;
     let cfg = Cfg::new(body);
     if cfg.order.len() != body.blocks.len() {
@@ -49,9 +50,15 @@ pub(super) fn violation(legal: &Legal) -> Option<String> {
         Def::Constant(constant) => {
             use Constant::*;
             matches!(constant, Bits(_) | Undef | Global(_) | Symbol(_) | BlockAddress(..))
+                || matches!((constant, body.ty(value)), (Poison | Aggregate(_), Type::Vector(_)))
         }
         _ => places[value]
             .is_some_and(|(home, at)| if home == block { at < position } else { cfg.dominates(home, block) }),
+    };
+    // A shuffle's mask needs no register.
+    let is_held = |value: Value| match body.ty(value) {
+        ty @ Type::Vector(_) => target.repertoire.vectors.contains(&Ty::of(ty)) || body.as_constant(value).is_some(),
+        ty => is_legal(ty),
     };
     for (block, data) in body.blocks.iter() {
         for (position, &value) in (1..).zip(&data.insts) {
@@ -59,7 +66,7 @@ pub(super) fn violation(legal: &Legal) -> Option<String> {
             let is_phi = inst.opcode == Opcode::Phi;
             let use_of = |index: usize| if is_phi { (inst.blocks[index], usize::MAX) } else { (block, position) };
             let guarantees = [
-                ("has a legal type", is_legal(body.ty(value)) && inst.args.iter().all(|&arg| is_legal(body.ty(arg)))),
+                ("has a legal type", inst.args.iter().chain([&value]).all(|&value| is_held(value))),
                 (
                     "has its operands",
                     inst.args.iter().enumerate().all(|(index, &arg)| is_available(arg, use_of(index))),
@@ -88,14 +95,14 @@ fn is_well_formed(legal: &Legal, value: Value) -> bool {
         Opcode::Op(op) => {
             let is_typed = match op.signature() {
                 Signature::Same(..) => all_have(&inst.args, ty),
-                Signature::Test(_) => all_have(&inst.args, body.ty(inst.args[0])) && *ty == Type::BOOL,
-                Signature::Select => all_have(&inst.args[..1], &Type::BOOL) && all_have(&inst.args[1..], ty),
+                Signature::Test(_) => all_have(&inst.args, body.ty(inst.args[0])) && *ty.scalar() == Type::BOOL,
+                Signature::Select => *body.ty(inst.args[0]).scalar() == Type::BOOL && all_have(&inst.args[1..], ty),
                 _ => true,
             };
             is_typed && inst.args.len() == op.arity()
         }
-        Opcode::Load(_) => *ty != Type::BOOL,
-        Opcode::Store(_) => *body.ty(inst.args[0]) != Type::BOOL,
+        Opcode::Load(_) => *ty.scalar() != Type::BOOL,
+        Opcode::Store(_) => *body.ty(inst.args[0]).scalar() != Type::BOOL,
         Opcode::Phi => all_have(&inst.args, ty),
         Opcode::Ret => inst.args.len() == legal.results.len(),
         Opcode::MachineCall(call) => inst.args.len() == call.args.len() + 1,

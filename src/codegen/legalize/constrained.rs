@@ -8,8 +8,8 @@ use super::builder::Builder;
 use super::float::{format, is_in_class, math};
 use super::function::Lowering;
 use super::intrinsic::by_lanes;
+use super::lanes::lane_of_each;
 use super::scalar::{Kind, Scalar, Scalars};
-use super::vector::lane_of_each;
 use crate::ir::{Assembly, Constant, Flags, Inst, MachineCall, Op, Opcode, Type, Value};
 use crate::support::diagnostic::Result;
 

@@ -2,6 +2,7 @@
 
 use crate::ir::cfg::Cfg;
 use crate::ir::{Access, Block, Body, Constant, Effect, Inst, Op, Opcode, Type, Value};
+use crate::rewrite::node::{Scalar, Ty};
 use crate::support::arena::{Arena, OrderedMap};
 
 /// With a shared block for all `indirectbr`s, the block of one no longer dominates its targets.
@@ -80,7 +81,7 @@ fn demote(body: &mut Body, word: u32, volatile: bool, is_needed: impl Fn(Block, 
                 let ty = body.ty(arg).clone();
                 let slot = *slots.entry(arg).or_insert_with(|| {
                     let one = body.constant(Type::Int(word), Constant::Bits(1));
-                    let ty = if ty == Type::BOOL { Type::Int(8) } else { ty.clone() };
+                    let ty = stored(&ty);
                     body.create(Type::Int(word), Inst::new(Opcode::Alloca { ty, align: access.align }, [one]))
                 });
                 let loads = loads_before.entry(if is_phi { body.terminator(block) } else { user }).or_default();
@@ -111,17 +112,22 @@ fn demote(body: &mut Body, word: u32, volatile: bool, is_needed: impl Fn(Block, 
     }
 }
 
+/// Booleans are kept as bytes.
+fn stored(ty: &Type) -> Type {
+    let own = Ty::of(ty);
+    if own.scalar == Scalar::BOOL { Ty { scalar: Scalar::Int(8), ..own }.to_type() } else { ty.clone() }
+}
+
 /// The instructions that load a value, which is the last of them.
 fn load(body: &mut Body, ty: Type, slot: Value, access: &Access) -> Vec<Value> {
-    let is_bool = ty == Type::BOOL;
-    let loaded = body.create(if is_bool { Type::Int(8) } else { ty }, Inst::new(Opcode::Load(access.clone()), [slot]));
-    let narrowed = is_bool.then(|| body.create(Type::BOOL, Inst::new(Opcode::Op(Op::Trunc), [loaded])));
+    let loaded = body.create(stored(&ty), Inst::new(Opcode::Load(access.clone()), [slot]));
+    let narrowed = (stored(&ty) != ty).then(|| body.create(ty, Inst::new(Opcode::Op(Op::Trunc), [loaded])));
     [loaded].into_iter().chain(narrowed).collect()
 }
 
 fn store(body: &mut Body, value: Value, slot: Value, access: &Access) -> Vec<Value> {
-    let is_bool = *body.ty(value) == Type::BOOL;
-    let widened = is_bool.then(|| body.create(Type::Int(8), Inst::new(Opcode::Op(Op::ZExt), [value])));
+    let ty = stored(body.ty(value));
+    let widened = (ty != *body.ty(value)).then(|| body.create(ty, Inst::new(Opcode::Op(Op::ZExt), [value])));
     let stored = body.create(Type::Void, Inst::new(Opcode::Store(access.clone()), [widened.unwrap_or(value), slot]));
     widened.into_iter().chain([stored]).collect()
 }

@@ -177,12 +177,10 @@ pub(super) fn extremum<'a>(test: Op, spreads_nan: bool, a: Scalar<'a>, b: Scalar
     b.is_nan().select(a.is_nan().select(sum, a), ordered)
 }
 
-/// `llvm.is.fpclass`. The bits of `classes` are the two NaNs, and then the others from -infinity up.
-pub(super) fn is_in_class(x: Scalar, classes: u64) -> Scalar {
-    let x = x.with_hidden_bit();
-    let (fraction, bias) = format(x.kind);
-    let bits = x.to_bits();
-    let magnitude = bits & x.builder.low_bits(x.bits(), x.bits() - 1);
+/// The least and the greatest magnitude of each run of classes that is asked for, and whether it is so with a negative
+/// and with a positive sign. The bits of `classes` are the two NaNs, and then the others from -infinity up.
+pub(super) fn class_ranges(kind: Kind, classes: u64) -> Vec<(i128, i128, (bool, bool))> {
+    let (fraction, bias) = format(kind);
     let infinity = i128::from(2 * bias + 1) << fraction;
     let quiet = infinity + (1 << (fraction - 1));
     // The least and greatest magnitude of each class, with its bits for a negative and for a positive sign.
@@ -194,17 +192,25 @@ pub(super) fn is_in_class(x: Scalar, classes: u64) -> Scalar {
         (infinity + 1, quiet - 1, 0, 0),
         (quiet, infinity | ((1 << fraction) - 1), 1, 1),
     ];
-    let ranges =
-        ranges.map(|(low, high, negative, positive)| (low, high, (classes >> negative & 1, classes >> positive & 1)));
+    let is_asked = |bit: u32| classes >> bit & 1 == 1;
+    let ranges = ranges.map(|(low, high, negative, positive)| (low, high, (is_asked(negative), is_asked(positive))));
+    let runs = ranges.chunk_by(|a, b| a.2 == b.2).filter(|run| run[0].2 != (false, false));
+    runs.map(|run| (run[0].0, run[run.len() - 1].1, run[0].2)).collect()
+}
+
+/// `llvm.is.fpclass`.
+pub(super) fn is_in_class(x: Scalar, classes: u64) -> Scalar {
+    let x = x.with_hidden_bit();
+    let bits = x.to_bits();
+    let magnitude = bits & x.builder.low_bits(x.bits(), x.bits() - 1);
     let mut result = x.builder.zero(Kind::BOOL);
-    for run in ranges.chunk_by(|a, b| a.2 == b.2).filter(|run| run[0].2 != (0, 0)) {
-        let (low, high) = (run[0].0, run[run.len() - 1].1);
+    for (low, high, signs) in class_ranges(x.kind, classes) {
         let within =
             if low == high { magnitude.test(Op::Eq, low) } else { (magnitude - low).test(Op::ULe, high - low) };
         result = result
-            | match run[0].2 {
-                (1, 0) => within & bits.is_negative(),
-                (0, 1) => within & !bits.is_negative(),
+            | match signs {
+                (true, false) => within & bits.is_negative(),
+                (false, true) => within & !bits.is_negative(),
                 _ => within,
             };
     }

@@ -9,9 +9,10 @@ use super::protector::Canary;
 use super::scalar::{Kind, Scalar, Scalars};
 use super::shape::{kinds, lanes, unsupported};
 use super::slot_colouring::{Colour, colours};
+use super::vector::{Vector, summed};
 use crate::ir::cfg::Cfg;
-use crate::ir::{Access, Block, Body, Constant, Function, GlobalId, Inst, Module, Op, Opcode, Promises, Type, Value};
-use crate::support::arena::{Arena, Map};
+use crate::ir::{Access, Block, Body, Constant, Function, GlobalId, Module, Op, Opcode, Promises, Type, Value};
+use crate::support::arena::{Arena, Map, Set};
 use crate::support::diagnostic::Result;
 
 pub(super) struct Lowering<'a> {
@@ -43,7 +44,11 @@ pub(super) struct Lowering<'a> {
     pub frame_bytes: u64,
     /// The statements of inline assembly so far.
     pub statements: u64,
-    /// Where in `scalars` each source value is.
+    /// The values that are in vector registers, as far as those hold them.
+    pub vectors: Map<Value, Vector<'a>>,
+    /// The sums and phis of vectors of which only the sum of all lanes matters.
+    pub sums: Set<Value>,
+    /// Where in `scalars` each other source value is.
     ranges: Arena<Value, Option<Range<u32>>>,
     scalars: Vec<Scalar<'a>>,
 }
@@ -146,7 +151,7 @@ impl<'a> Lowering<'a> {
         if builder.settings.is_naked && source.params.iter().any(|&param| survey.uses[param] > 0) {
             return Err(unsupported("a naked function that names its parameters"));
         }
-        let entry = builder.enter_function(&params, &result, convention, survey.starts_variadics && signature.variadic);
+        let entry = builder.enter_function(&params, &result, convention, signature.variadic, survey.starts_variadics);
         let copies =
             params.iter().zip(&entry.params).filter(|(passing, _)| matches!(passing.role, Role::Copied { .. }));
         let copies = copies.map(|(_, address)| address[0]).collect();
@@ -154,7 +159,11 @@ impl<'a> Lowering<'a> {
             builder.align_stack(builder.call_align());
         }
         let head = |block| if block == source.entry() { builder.block() } else { builder.new_block() };
+        let sums =
+            if builder.target.vectors.is_some() { summed(module, source, &cfg, &survey) } else { Set::default() };
         let mut lowering = Self {
+            vectors: Map::default(),
+            sums,
             builder,
             module,
             id,
@@ -204,9 +213,14 @@ impl<'a> Lowering<'a> {
     fn lower_block(&mut self) -> Result<()> {
         let insts = &self.source.blocks[self.block].insts[..];
         let (&terminator, mut rest) = insts.split_last().expect("a block ends in a terminator");
+        let phis = rest.split_off(..self.source.phis(self.block).count()).expect("the terminator is no phi");
+        self.phis(phis)?;
         while let Some(&value) = rest.split_off_first() {
             let inst = self.source.inst(value);
             self.builder.draft().source = inst.metadata.get("dbg");
+            if self.vector_instruction(value, inst)? {
+                continue;
+            }
             let first = self.builder.draft().legal.body.values.len();
             let outcome = match &inst.opcode {
                 Opcode::Debug(_) => continue,
@@ -241,10 +255,10 @@ impl<'a> Lowering<'a> {
     pub fn get(&self, value: Value) -> Result<Scalars<'a>> {
         match &self.ranges[value] {
             Some(range) => Ok(Scalars::from_slice(&self.scalars[range.start as usize..range.end as usize])),
-            None => {
-                let constant = self.source.as_constant(value).expect("a definition dominates its uses");
-                self.constant(self.source.ty(value), constant)
-            }
+            None => match self.source.as_constant(value) {
+                Some(constant) => self.constant(self.source.ty(value), constant),
+                None => Ok(self.vectors.get(&value).expect("a definition dominates its uses").scalars()),
+            },
         }
     }
 
@@ -265,12 +279,33 @@ impl<'a> Lowering<'a> {
         self.cfg.predecessors[block].len() > 1
     }
 
-    pub fn phi(&self, ty: &Type, inst: &Inst) -> Result<Scalars<'a>> {
-        if self.keeps_phis(self.block) {
-            return Ok(kinds(&self.builder.members(ty)?).map(|kind| self.builder.phi(kind)).collect());
+    fn phis(&mut self, phis: &[Value]) -> Result<()> {
+        let mut vectors = Vec::new();
+        for &phi in phis {
+            let (inst, ty) = (self.source.inst(phi), self.source.ty(phi));
+            self.builder.draft().source = inst.metadata.get("dbg");
+            if !self.keeps_phis(self.block) {
+                let only = inst.blocks.iter().position(|&from| self.cfg.is_reachable(from));
+                let arg = inst.args[only.expect("a phi has an argument for each predecessor")];
+                match self.vectors.get(&arg).cloned() {
+                    Some(vector) => drop(self.vectors.insert(phi, vector)),
+                    None => self.define(phi, &self.get(arg)?),
+                }
+            } else if let Some(kind) = self.merged_as(phi) {
+                vectors.push((phi, self.builder.vector_phi(kind, lanes(ty) as usize)));
+            } else {
+                self.define(
+                    phi,
+                    &kinds(&self.builder.members(ty)?).map(|kind| self.builder.phi(kind)).collect::<Scalars>(),
+                );
+            }
         }
-        let only = inst.blocks.iter().position(|&from| self.cfg.is_reachable(from));
-        self.get(inst.args[only.expect("a phi has an argument for each predecessor")])
+        // Nothing may come between phis.
+        for (phi, vector) in vectors {
+            let is_mask = *self.source.ty(phi).scalar() == Type::BOOL;
+            self.vectors.insert(phi, if is_mask { vector.as_mask() } else { vector });
+        }
+        Ok(())
     }
 
     pub fn constant(&self, ty: &Type, constant: &Constant) -> Result<Scalars<'a>> {

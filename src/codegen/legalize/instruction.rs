@@ -5,11 +5,11 @@ use smallvec::{SmallVec, smallvec};
 use super::abi::Passing;
 use super::atomic::{Atomic, ordering_flags};
 use super::function::Lowering;
+use super::lanes::{extract, insert, lane_of_each, shuffle};
 use super::memory::{Place, Transfer};
 use super::scalar::{Scalar, Scalars, signed};
 use super::shape::{Member, lanes, unsupported};
 use super::slot_colouring::Colour;
-use super::vector;
 use crate::ir::{Access, Constant, Flags, Inst, Op, Opcode, Tail, Type, Value, Verbatim};
 use crate::support::diagnostic::{Error, Result};
 
@@ -31,7 +31,6 @@ impl<'a> Lowering<'a> {
     pub fn instruction(&mut self, value: Value, inst: &Inst) -> Result<Scalars<'a>> {
         let (builder, ty) = (self.builder, self.source.ty(value));
         Ok(match &inst.opcode {
-            Opcode::Phi => self.phi(ty, inst)?,
             Opcode::Alloca { ty: element, align } => {
                 let address = match self.colours.get(&value) {
                     Some(&colour) => self.colour(colour)?,
@@ -101,7 +100,7 @@ impl<'a> Lowering<'a> {
                 args[0].clone()
             }
             Opcode::Gep(element) => {
-                let address = |lane| self.element_address(element, &vector::lane_of_each(args, lane));
+                let address = |lane| self.element_address(element, &lane_of_each(args, lane));
                 (0..lanes(ty) as usize).map(address).collect::<Result<_>>()?
             }
             Opcode::ExtractValue(path) => {
@@ -132,12 +131,12 @@ impl<'a> Lowering<'a> {
         Ok(match op {
             Op::BitCast => builder.regroup(&args[0], kind),
             Op::PtrToInt | Op::IntToPtr => args[0].iter().map(|lane| lane.zext(kind.bits())).collect(),
-            Op::ExtractElement => smallvec![vector::extract(&args[0], args[1][0])],
-            Op::InsertElement => vector::insert(&args[0], args[1][0], args[2][0]),
-            Op::ShuffleVector => vector::shuffle(&args[0], &args[1], &args[2]),
+            Op::ExtractElement => smallvec![extract(&args[0], args[1][0])],
+            Op::InsertElement => insert(&args[0], args[1][0], args[2][0]),
+            Op::ShuffleVector => shuffle(&args[0], &args[1], &args[2]),
             _ => {
                 let apply = |lane| {
-                    let args = vector::lane_of_each(args, lane);
+                    let args = lane_of_each(args, lane);
                     // A word has no extension for these two to move, and a sum that says them would not be shared with
                     // the same sum in an address.
                     let is_word = kind.bits() >= builder.word && op != Op::Trunc;
@@ -210,7 +209,7 @@ impl<'a> Lowering<'a> {
         self.scalar(value)
     }
 
-    fn place(&self, address: Scalar<'a>, ty: &Type, access: &Access) -> Place<'a> {
+    pub fn place(&self, address: Scalar<'a>, ty: &Type, access: &Access) -> Place<'a> {
         Place::new(address, access.align.unwrap_or_else(|| self.builder.layout.align(ty)), access.volatile)
     }
 

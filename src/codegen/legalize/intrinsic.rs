@@ -7,10 +7,10 @@ use super::atomic::combiner;
 use super::convert::saturate;
 use super::float::{Routine, extremum, is_in_class, math, name_for, soft};
 use super::function::{Lowering, Outcome};
+use super::lanes::{Addresses, lane_of_each};
 use super::memory::{Place, Transfer};
 use super::scalar::{Fill, Kind, Scalar, Scalars, signed};
 use super::shape::{Member, kinds, unsupported};
-use super::vector::{Addresses, lane_of_each};
 use crate::ir::{Constant, Flags, FloatKind, Inst, Op, Opcode, Tail, Type, Value};
 use crate::support::diagnostic::Result;
 use crate::target::Abi;
@@ -325,7 +325,7 @@ pub(super) fn by_lanes<'a>(name: &str, args: &[Scalars<'a>], results: &[Kind]) -
                 Some(smallvec![args[0].reinterpret(Kind::Float(FloatKind::Half)).to_format(*results.last()?)])
             }
             Kind::Int(_) => on_integers(name, &args),
-            Kind::Float(_) => on_floats(name, &args, *results.last()?),
+            _ => on_floats(name, &args, *results.last()?),
         }
     };
     let lanes = (0..count).map(lane).collect::<Option<Vec<_>>>()?;
@@ -396,7 +396,7 @@ fn on_floats<'a>(name: &str, args: &[Scalar<'a>], result: Kind) -> Option<Scalar
             let first = builder.call_math(if name == "modf" { math!("modf") } else { math!("frexp") }, &[x, slot]);
             let second = match result {
                 Kind::Int(bits) => builder.read(Kind::Int(32), slot, 0).sext(bits),
-                Kind::Float(_) => builder.read(x.computable().kind, slot, 0).to_format(result),
+                _ => builder.read(x.computable().kind, slot, 0).to_format(result),
             };
             return Some(smallvec![first, second]);
         }

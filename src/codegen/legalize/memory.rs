@@ -29,24 +29,28 @@ impl<'a> Place<'a> {
         Self { base, offset: 0, align, volatile }
     }
 
+    pub fn builder(self) -> &'a Builder<'a> {
+        self.base.builder
+    }
+
     pub fn at(self, offset: u64) -> Self {
         Self { offset: self.offset.wrapping_add(offset), ..self }
     }
 
-    fn address(self) -> Scalar<'a> {
+    pub fn address(self) -> Scalar<'a> {
         self.base.displace(self.offset)
     }
 
-    fn align(self) -> u64 {
+    pub fn align(self) -> u64 {
         1 << (self.align | self.offset).trailing_zeros().min(32)
     }
 
-    fn access(self) -> Access {
+    pub fn access(self) -> Access {
         Access { align: Some(self.align()), volatile: self.volatile, ..Access::default() }
     }
 
     /// The most bytes that the machine may access here at once, as far as alignment goes.
-    fn widest(self) -> u64 {
+    pub fn widest(self) -> u64 {
         if self.base.builder.splits_misaligned() { self.align() } else { u64::MAX }
     }
 
@@ -113,7 +117,9 @@ impl<'a> Place<'a> {
         let mut scalars = Scalars::new();
         for member in members {
             let (place, lanes) = (self.at(member.offset), member.lanes as usize);
-            if is_packed(member) {
+            if self.base.builder.holds_member(*member) && !is_packed(member) {
+                scalars.extend(place.load_vector(member.kind, lanes).scalars());
+            } else if is_packed(member) {
                 scalars.extend(self.base.builder.regroup(&[place.load(Kind::Int(member.bits()))], member.kind));
             } else {
                 scalars.extend((0..lanes as u64).map(|lane| place.at(lane * member.kind.bytes()).load(member.kind)));
@@ -128,7 +134,9 @@ impl<'a> Place<'a> {
             let place = self.at(member.offset);
             let lanes = scalars.split_off(..member.lanes as usize).expect("a value has a scalar for each lane");
             let is_constant = || lanes.iter().all(|lane| lane.constant_bits().is_some());
-            if let Some(pieces) = builder.widest_pieces(*member).filter(|_| is_constant()) {
+            if builder.holds_member(*member) && !is_packed(member) && !is_constant() {
+                place.store_vector(&builder.vector_of(lanes));
+            } else if let Some(pieces) = builder.widest_pieces(*member).filter(|_| is_constant()) {
                 place.store_members(&[pieces], &builder.regroup(lanes, pieces.kind));
             } else if is_packed(member) {
                 place.store(builder.pack(lanes, Kind::Int(member.bits()))[0]);
@@ -155,7 +163,7 @@ impl Scalar<'_> {
     }
 
     /// What the slot or the global that an address points into says of its alignment.
-    fn known_align(self) -> u64 {
+    pub fn known_align(self) -> u64 {
         let (base, offset) = self.split_displacement();
         let body = &self.builder.draft().legal.body;
         let align = match (body.as_inst(base.value()), body.as_constant(base.value())) {
@@ -211,7 +219,8 @@ impl Builder<'_> {
     /// A place in the frame or the argument area, whose slots are aligned at least like a word, and like a vector
     /// register if they hold one.
     fn slot_place<'a>(&'a self, kind: Kind, base: Scalar<'a>, offset: u64) -> Place<'a> {
-        let align = if self.part_kind(kind) == Kind::QUAD { kind.bytes() } else { self.word_bytes() };
+        let align =
+            if matches!(self.part_kind(kind), Kind::QUAD | Kind::Register) { kind.bytes() } else { self.word_bytes() };
         Place::new(base, align, false).at(offset)
     }
 
@@ -225,7 +234,27 @@ impl Builder<'_> {
 
     /// Regroups lanes so that poison in one does not spoil its neighbours.
     pub fn pack<'a>(&'a self, lanes: &[Scalar<'a>], kind: Kind) -> Scalars<'a> {
-        self.regroup(&lanes.iter().map(|lane| lane.freeze()).collect::<Scalars>(), kind)
+        let frozen = || lanes.iter().map(|lane| lane.freeze()).collect::<Scalars>();
+        let is_held = self.holds_member(Member::with_lanes(lanes[0].kind, lanes.len() as u32)) && lanes[0].bits() > 1;
+        match kind {
+            Kind::DOUBLE | Kind::QUAD | Kind::Register if is_held && lanes[0].bits() < kind.bits() => {
+                self.vector_of(lanes).carriers(kind)
+            }
+            Kind::Register => self.vector_of(&self.regroup(&frozen(), Kind::Int(64))).carriers(kind),
+            _ => self.regroup(&frozen(), kind),
+        }
+    }
+
+    /// The inverse of [`Self::pack`]. It may give more lanes than there were.
+    pub fn unpack<'a>(&'a self, carriers: &[Scalar<'a>], kind: Kind) -> Scalars<'a> {
+        let is_held = self.holds_member(Member::with_lanes(kind, 2)) && kind.bits() > 1;
+        match carriers[0].kind {
+            carrier @ (Kind::DOUBLE | Kind::QUAD | Kind::Register) if is_held && kind.bits() < carrier.bits() => {
+                self.carried_vector(carriers, kind).scalars()
+            }
+            Kind::Register => self.regroup(&self.carried_vector(carriers, Kind::Int(64)).scalars(), kind),
+            _ => self.regroup(carriers, kind),
+        }
     }
 
     /// Covers `size` bytes with at most `limit` accesses. The last may overlap the others, unless that would

@@ -2,10 +2,10 @@
 //!
 //! In a legalized body:
 //!
-//! - Values are `i1`, `i8`, `i16`, `i32`, `i64`, `float`, `double` or `fp128`. Pointers are integers. `fp128` is only
-//!   loaded, stored, passed and merged by phis, and also carries 16-byte vectors across calls. Where no register holds
-//!   one, it is in limbs.
-//! - Constants are `Bits`, `Undef`, `Global`, `Symbol` and `BlockAddress`. A thread-local `Global` is only ever the
+//! - Values are `i1`, `i8`, `i16`, `i32`, `i64`, `float`, `double`, `fp128`, or a vector that a register holds.
+//!   Pointers are integers. `fp128` is only loaded, stored, passed and merged by phis, and also carries 16-byte vectors
+//!   across calls. Where no register holds one, it is in limbs. No mask is loaded, stored, passed or merged by a phi.
+//! - Constants are `Bits`, `Undef`, `Global`, `Symbol` and `BlockAddress`, and for a vector `Poison` and `Aggregate`. A thread-local `Global` is only ever the
 //!   operand of `Op::ThreadLocal`.
 //! - Every `Opcode::Op` is one that the target selects, or that `rules/lowering.rules` rewrites into such.
 //!   `Load` and `Store` are plain or volatile, and never of an `i1`. `Alloca`s have a count of one, are in the entry, and state their alignment, which
@@ -35,6 +35,7 @@ mod inline_asm;
 mod instruction;
 mod integer;
 mod intrinsic;
+mod lanes;
 mod memory;
 mod promises;
 mod protector;
@@ -125,6 +126,9 @@ pub(crate) fn legalize(module: &Module, id: GlobalId, settings: &Settings, targe
     }
     let renumbered = edges::finish(&mut draft, builder.word);
     let mut legal = draft.legal;
+    if target.vectors.is_some() {
+        vector::remove_unused(&mut legal.body);
+    }
     stores::join(&mut legal.body, builder.word);
     if lowering.dispatch.is_some() {
         demote::restore_dominance(&mut legal.body, builder.word);
@@ -134,6 +138,6 @@ pub(crate) fn legalize(module: &Module, id: GlobalId, settings: &Settings, targe
         demote::survive_second_returns(&mut legal.body, &resumptions, builder.word);
     }
     check::withheld_registers(&legal, target)?;
-    debug_assert_eq!(check::violation(&legal), None);
+    debug_assert_eq!(check::violation(&legal, target), None);
     Ok(legal)
 }

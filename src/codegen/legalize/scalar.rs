@@ -16,7 +16,12 @@ use crate::support::arena::Key;
 pub(super) enum Kind {
     Int(u32),
     Float(FloatKind),
+    /// The bits of a vector register that is wider than any scalar. It is only passed, loaded and stored.
+    Register,
 }
+
+/// The bits of a [`Kind::Register`].
+pub(super) const REGISTER_BITS: u32 = 256;
 
 /// What fills the bits above an integer's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,6 +54,7 @@ impl Kind {
         match self {
             Self::Int(bits) => bits,
             Self::Float(kind) => kind.bits(),
+            Self::Register => REGISTER_BITS,
         }
     }
 
@@ -57,7 +63,7 @@ impl Kind {
     }
 
     pub fn is_float(self) -> bool {
-        matches!(self, Self::Float(_))
+        !matches!(self, Self::Int(_))
     }
 }
 
@@ -66,7 +72,7 @@ impl Builder<'_> {
     pub fn is_native(&self, kind: Kind) -> bool {
         match kind {
             Kind::Int(bits) => bits == self.part_bits(bits),
-            Kind::Float(_) => kind == Kind::FLOAT || kind == Kind::DOUBLE,
+            _ => kind == Kind::FLOAT || kind == Kind::DOUBLE,
         }
     }
 
@@ -86,7 +92,7 @@ impl Builder<'_> {
             Kind::Float(FloatKind::Half | FloatKind::BFloat) => Kind::Int(16),
             Kind::EXTENDED => self.address(),
             Kind::QUAD if !self.has_quads => self.address(),
-            Kind::Float(_) => kind,
+            Kind::Float(_) | Kind::Register => kind,
         }
     }
 
@@ -94,6 +100,7 @@ impl Builder<'_> {
         match self.part_kind(kind) {
             Kind::Int(bits) => Type::Int(bits),
             Kind::Float(kind) => Type::Float(kind),
+            Kind::Register => Type::vector(Type::Int(64), REGISTER_BITS / 64),
         }
     }
 
@@ -324,7 +331,7 @@ impl<'a> Scalar<'a> {
         } else if let Some(bits) = self.constant_bits() {
             match kind {
                 Kind::Int(width) => builder.int(width, bits as i128),
-                Kind::Float(_) => builder.constant(kind, Constant::Bits(bits)),
+                _ => builder.constant(kind, Constant::Bits(bits)),
             }
         } else if builder.is_native(kind) && builder.is_native(self.kind) {
             builder.emit(Op::BitCast, Flags::empty(), kind, &[self])

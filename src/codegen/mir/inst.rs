@@ -90,6 +90,8 @@ pub(crate) enum Arg<V = InstId> {
     Glue(V, Option<ConditionId>),
     /// The halves of a constant, and its width.
     Number([u64; 2], u8),
+    /// A constant vector, by its place among the function's.
+    Pooled(u32),
     Address(Address),
     /// A stack slot that has its place, as a register and an offset.
     Frame(Reg, i64),

@@ -93,6 +93,7 @@ impl Lister<'_> {
                 signed(u128::from(high) << 64 | u128::from(low), width.into()).to_string()
             }
             Arg::Address(Address::Symbol(value, _) | Address::Slot(value)) => self.values[value].clone(),
+            Arg::Pooled(index) => format!("vector{index}"),
             Arg::Address(Address::Table(jump)) => format!("table{}", jump.index()),
             Arg::Address(Address::Arguments(area)) => format!("{area:?} arguments").to_lowercase(),
             Arg::Frame(base, offset) => format!("{}{offset:+}", target.registers[base].name),

@@ -33,7 +33,7 @@ pub(crate) use verify::verify;
 use crate::codegen::context::Context;
 use crate::ir::{Block, Opcode, Reg, Value};
 use crate::support::arena::{Arena, Set};
-use crate::target::Target;
+use crate::target::{RegClassId, Target};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Function {
@@ -47,6 +47,8 @@ pub(crate) struct Function {
     pub tables: Vec<(Value, Vec<Block>)>,
     /// The basic block that each `blockaddress` of this function means.
     pub addressed: Vec<(Box<str>, Block)>,
+    /// The bytes of the constant vectors that instructions may take from memory.
+    pub vectors: Vec<Vec<u8>>,
     pub spill_bytes: u32,
     /// The register and the offset from which [`Location::Spill`] counts.
     pub spill_area: (Reg, i64),
@@ -127,6 +129,15 @@ impl Function {
         };
         let blocks = body.blocks.keys().map(block).collect();
         Self { blocks, tables, addressed: context.legal.addressed.clone(), ..Self::default() }
+    }
+
+    /// For each register class, the bytes that a register's contents may have: more than its bank's if a vector does.
+    pub fn slot_bytes(&self, target: &Target) -> Arena<RegClassId, u32> {
+        let mut bytes: Arena<RegClassId, u32> = target.reg_classes.values().map(|reg_class| reg_class.bytes).collect();
+        for inst in self.insts.values().take_while(|_| target.vectors.is_some()).filter(|inst| inst.ty.is_vector()) {
+            inst.reg_class.into_iter().for_each(|it| bytes[it] = bytes[it].max(inst.ty.total_bits() / 8));
+        }
+        bytes
     }
 
     pub fn terminator(&self, block: Block) -> &Inst {

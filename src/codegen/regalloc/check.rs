@@ -69,7 +69,7 @@ fn run(context: &Context<'_>, allocated: &Allocated, step: &Step, state: &mut St
     };
     let inst = &allocated.code.insts[id];
     let instruction = inst.described(context.target);
-    let clobbered: Vec<Location> = clobbers(context.target, inst).map(Location::Register).collect();
+    let clobbered: Vec<Location> = clobbers(context, inst).map(Location::Register).collect();
     let temps = &writes[usize::from(inst.reg_class.is_some())..]
         [..instruction.map_or(0, |instruction| instruction.temps.len())];
     let args = inst.args.iter().enumerate().filter(|(_, arg)| arg.register().is_some() && inst.action != Action::Jump);

@@ -99,7 +99,7 @@ fn effects(context: &Context<'_>, allocated: &Allocated, step: &Step) -> (Regist
     let [reads, writes] =
         [reads, writes].map(|places| places.into_iter().filter_map(|place| place.register()).collect::<Registers>());
     match step {
-        Step::Inst(id, _) => (reads, writes.with(clobbers(context.target, &allocated.code.insts[*id]).collect())),
+        Step::Inst(id, _) => (reads, writes.with(clobbers(context, &allocated.code.insts[*id]).collect())),
         Step::Move { .. } => (reads, writes),
     }
 }

@@ -20,7 +20,7 @@ use crate::driver::Allocator;
 use crate::ir::{Block, Reg};
 use crate::support::arena::{Arena, Key};
 use crate::support::diagnostic::Result;
-use crate::target::{RegClassId, Target};
+use crate::target::RegClassId;
 
 /// An instruction or a move that still knows which values it stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,9 +89,9 @@ impl FromIterator<Reg> for Registers {
 }
 
 /// The registers that an instruction changes, beside those of its results and temporaries.
-fn clobbers<'a>(target: &'a Target, inst: &Inst) -> impl Iterator<Item = Reg> + use<'a> {
-    let instruction = inst.described(target);
-    let volatile = instruction.is_some_and(|instruction| instruction.calls).then_some(&target.volatile);
+fn clobbers<'a>(context: &'a Context<'a>, inst: &Inst) -> impl Iterator<Item = Reg> + use<'a> {
+    let instruction = inst.described(context.target);
+    let volatile = instruction.is_some_and(|instruction| instruction.calls).then_some(&context.volatile);
     instruction.map(|instruction| &instruction.clobbers).into_iter().chain(volatile).flatten().copied()
 }
 

@@ -61,7 +61,7 @@ fn is_needed(context: &Context<'_>, code: &Function, step: &mut Step, held: &mut
                 }
             }
             let writes = step.places(code).1;
-            let clobbered: super::Registers = clobbers(context.target, inst).collect();
+            let clobbered: super::Registers = clobbers(context, inst).collect();
             held.retain(|it| !writes.contains(&Location::Register(it.0)) && !clobbered.contains(it.0));
             held.extend(inst.reg_class.and_then(|_| Some((writes[0].register()?, id, true))));
             held.extend(inst.extra_results.iter().map(|&(result, register)| (register, result, false)));

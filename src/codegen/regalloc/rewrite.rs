@@ -4,8 +4,9 @@ use super::{Allocated, Step};
 use crate::codegen::context::Context;
 use crate::codegen::mir::{Action, Arg, Function, Inst, InstId, Location, Pin, Variant};
 use crate::ir::Reg;
+use crate::rewrite::node::{Scalar, Ty};
 use crate::support::arena::Arena;
-use crate::target::{Target, TextId};
+use crate::target::{RegClassId, Target, TextId};
 
 /// What prints nothing is dropped, unless it is a terminator or the frame has to know its registers.
 pub(super) fn rewrite(context: &Context<'_>, Allocated { mut code, steps }: Allocated) -> Function {
@@ -20,23 +21,27 @@ pub(super) fn rewrite(context: &Context<'_>, Allocated { mut code, steps }: Allo
                 || target.convention.withheld.contains_key(register)
         })
     };
+    // What stands for a value of which nothing is known.
+    let filling = |&bytes: &u32| Ty { scalar: Scalar::Int(8), lanes: bytes as u16 };
+    let widest: Arena<RegClassId, Ty> = code.slot_bytes(target).values().map(filling).collect();
     // A value that is rematerialized has several steps.
     let mut is_used = Arena::filled(false, code.insts.len());
     for (block, steps) in steps.iter() {
         let (mut insts, mut rest) = (Vec::with_capacity(steps.len()), &steps[..]);
         while let Some(step) = rest.split_off_first() {
             let (id, places, variant) = match *step {
-                Step::Move { from, to, value, .. } => {
+                Step::Move { from, to, value, reg_class } => {
                     match rest.first().and_then(|next| untied(target, &code, from, to, next)) {
                         Some((id, places)) => {
                             rest = &rest[1..];
                             (id, places, Variant::Untied)
                         }
                         None => {
-                            let action =
-                                Action::Move(move_text(target, value.map(|value| &code.insts[value]), from, to));
+                            let moved = value.map(|value| &code.insts[value]);
+                            let ty = moved.map_or(widest[reg_class], |moved| moved.ty);
+                            let action = Action::Move(move_text(target, moved, ty, from, to));
                             let places = smallvec::smallvec![from, to];
-                            insts.push(code.insts.push(Inst { places, ..Inst::new(action, Pin::Skeleton(block)) }));
+                            insts.push(code.insts.push(Inst { places, ty, ..Inst::new(action, Pin::Skeleton(block)) }));
                             continue;
                         }
                     }
@@ -86,9 +91,13 @@ fn untied(
 }
 
 /// Only the bits that the value has need to move, and its form may have a shorter move of its own.
-fn move_text(target: &Target, value: Option<&Inst>, from: Location, to: Location) -> TextId {
+fn move_text(target: &Target, value: Option<&Inst>, ty: Ty, from: Location, to: Location) -> TextId {
     let bits = value.filter(|inst| !inst.is_extended).map(|inst| inst.ty.total_bits());
     let narrowest = |kinds: [&str; 3], register: Reg| {
+        if ty.total_bits() > 8 * target.reg_classes[target.registers[register].reg_class].bytes && ty.is_vector() {
+            let wide = target.text_for(&format!("{}{}", kinds[2], ty.total_bits()), register);
+            return wide.expect("vectors that are wider than their bank come with their moves");
+        }
         let fitting = [32, 64].map(|width| bits.is_some_and(|bits| bits <= width)).into_iter().chain([true]);
         let mut kinds = kinds.into_iter().zip(fitting).filter(|&(_, fits)| fits);
         kinds.find_map(|(kind, _)| target.text_for(kind, register)).expect("a register class has its three moves")

@@ -167,7 +167,7 @@ impl Planner<'_> {
     fn toolchain(&self, target: &Target) -> Result<Toolchain> {
         let is_compared = self.plan.manifest.target_comparisons.as_flattened().contains(&target.name);
         let mut architectures = target.triples.clone();
-        for base in target.sources.iter().rev().skip(1) {
+        for base in target.descriptions.iter().rev().skip(1) {
             if is_compared && architectures.is_empty() {
                 architectures = Target::parse(base)?.triples;
             }

@@ -43,6 +43,11 @@ impl Facts {
         }
     }
 
+    /// A register holds one value, however often it is read.
+    pub fn of_register(ty: Ty) -> Self {
+        Self { never_undef: true, ..Self::unknown(ty) }
+    }
+
     pub fn of_constant(ty: Ty, bits: u128) -> Self {
         let mut facts = Self { is_constant: true, never_poison: true, never_undef: true, ..Self::unknown(ty) };
         facts.set_value(bits);
@@ -210,6 +215,7 @@ impl Facts {
         match op {
             Op::Freeze if args[0].is_defined() => return *args[0],
             Op::Freeze => return Self { never_poison: true, never_undef: true, ..facts },
+            Op::Summand | Op::Intrinsic => return Self { never_undef: true, ..facts },
             _ if op.effect() == Effect::Ordered || op.takes_state() => return facts,
             _ => {}
         }
@@ -314,7 +320,7 @@ pub(crate) fn may_make_poison(op: Op, flags: Flags, args: &[&Facts]) -> bool {
         Op::ExtractElement | Op::InsertElement => args[args.len() - 1].unsigned.1 >= args[0].ty.lanes.into(),
         // A mask's `undef` lane means poison.
         Op::ShuffleVector => !args[2].is_defined(),
-        Op::FpToSi | Op::FpToUi => true,
+        Op::FpToSi | Op::FpToUi | Op::Lookup => true,
         _ => false,
     }
 }

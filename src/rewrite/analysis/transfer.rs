@@ -15,8 +15,9 @@ impl Facts {
         let (a, b) = (args[0], args[args.len().min(2) - 1]);
         let picked = match op {
             Select => Some(a.only_value().map_or_else(|| b.either(args[2]), |holds| *args[2 - holds as usize])),
-            SMin | SMax | UMin | UMax | InsertElement | ShuffleVector => Some(a.either(b)),
-            ExtractElement | ReduceSMin | ReduceSMax | ReduceUMin | ReduceUMax => Some(*a),
+            SMin | SMax | UMin | UMax | InsertElement | ShuffleVector | Concat => Some(a.either(b)),
+            Lookup => Some(a.either(&Self::of_constant(a.ty, 0))),
+            ExtractElement | Lo | Hi | Splat | ReduceSMin | ReduceSMax | ReduceUMin | ReduceUMax => Some(*a),
             _ => None,
         };
         if let Some(from) = picked {

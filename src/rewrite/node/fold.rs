@@ -17,6 +17,12 @@ pub(crate) enum Folded {
     Unknown,
 }
 
+impl Folded {
+    pub fn bits(self) -> Option<u128> {
+        if let Self::Bits(bits) = self { Some(bits) } else { None }
+    }
+}
+
 /// The low `bits` bits.
 pub(crate) fn mask(bits: u32) -> u128 {
     u128::MAX.checked_shr(128 - bits.min(128)).unwrap_or(0)

@@ -1,13 +1,19 @@
 //! Terms with no equalities among them, for trying a pattern on a made-up expression.
 
-use super::{Id, Node, Setting, Terms};
+use super::{Id, Kind, Node, Setting, Terms, constant_lanes};
 use crate::rewrite::analysis::Facts;
+use crate::support::arena::Map;
 
-/// Classes of one node each. Nothing is folded or shared, and nothing is known of a node unless it is a constant.
+/// Classes of one node each. Nothing is known of a node unless it is a constant.
 #[derive(Default)]
-pub(crate) struct Forest(Vec<(Node, Facts)>, Setting);
+pub(crate) struct Forest(Vec<(Node, Facts)>, Setting, Option<Map<Node, Id>>);
 
 impl Forest {
+    /// One that folds constants, and holds each node once. By default it does neither.
+    pub fn folding() -> Self {
+        Self(Vec::new(), Setting::default(), Some(Map::default()))
+    }
+
     pub fn add_with(&mut self, node: Node, facts: Facts) -> Id {
         self.0.push((node, facts));
         (self.0.len() - 1).into()
@@ -44,7 +50,20 @@ impl Terms for Forest {
     }
 
     fn add(&mut self, node: Node) -> Id {
-        let facts = node.as_constant().map_or(Facts::unknown(node.ty), |bits| Facts::of_constant(node.ty, bits));
+        if let Some(known) = &self.2 {
+            if let Some(&class) = known.get(&node) {
+                return class;
+            } else if let Some(lanes) = constant_lanes(self, &node) {
+                return self.add_lanes(node.ty, &lanes);
+            }
+        }
+        let mut unknown = Facts::unknown(node.ty);
+        if self.2.is_some() && node.kind == Kind::Vector {
+            unknown = Facts::of_lanes(node.ty, node.args.iter().map(|&lane| *self.facts(lane)));
+        }
+        unknown.never_undef = self.2.is_some();
+        let facts = node.as_constant().map_or(unknown, |bits| Facts::of_constant(node.ty, bits));
+        self.2.iter_mut().for_each(|known| _ = known.insert(node.clone(), self.0.len().into()));
         self.add_with(node, facts)
     }
 }

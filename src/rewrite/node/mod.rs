@@ -87,6 +87,15 @@ impl Ty {
         Self { scalar, lanes: 0 }
     }
 
+    pub fn is_vector(self) -> bool {
+        self.lanes > 0
+    }
+
+    /// Whether it is a vector of `i1`.
+    pub fn is_mask(self) -> bool {
+        self.is_vector() && self.scalar == Scalar::BOOL
+    }
+
     /// The bits of all its lanes.
     pub fn total_bits(self) -> u32 {
         self.scalar.bits() * u32::from(self.lanes.max(1))
@@ -220,6 +229,12 @@ impl Node {
             node.args[..2].sort_unstable();
         }
         node
+    }
+
+    /// Whether it is an operation that takes or gives a vector.
+    pub fn has_vectors(&self, graph: &impl Terms) -> bool {
+        matches!(self.kind, Kind::Op(_))
+            && (self.ty.is_vector() || self.args.iter().any(|&arg| graph.facts(arg).ty.is_vector()))
     }
 
     pub fn anchored(mut self, anchor: Value) -> Self {

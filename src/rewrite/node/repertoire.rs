@@ -6,8 +6,9 @@ use crate::support::arena::Set;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Repertoire {
-    /// The types that its registers hold.
+    /// The scalar types that its registers hold, and the vector types.
     pub held: Vec<Ty>,
+    pub vectors: Set<Ty>,
     /// An operation, the type of its result, and that of its last operand. `None` there means that some type will do.
     pub selects: Set<(Op, Ty, Option<Ty>)>,
     /// The funnel shifts that it has for when their first two operands are equal.
@@ -25,9 +26,10 @@ impl Repertoire {
             || is_rotation && self.rotates.contains(&(op, result))
     }
 
+    /// What a machine does with vectors depends on their masks and other constants, so the target is asked about each.
     pub fn lacks(&self, graph: &impl Terms, node: &Node) -> bool {
         let (Kind::Op(op), Some(&last)) = (node.kind, node.args.last()) else { return false };
         let is_rotation = node.args.len() == 3 && graph.find(node.args[0]) == graph.find(node.args[1]);
-        !self.has(op, node.ty, graph.facts(last).ty, is_rotation)
+        !self.has(op, node.ty, graph.facts(last).ty, is_rotation) && !node.has_vectors(graph)
     }
 }

@@ -74,6 +74,9 @@ pub(crate) fn fold_lanes(op: Op, flags: Flags, ty: Ty, operand: Ty, args: &[Opti
     if matches!(op, Op::ExtractElement | Op::InsertElement | Op::ShuffleVector) {
         return move_lanes(op, ty, operand.lanes.into(), args);
     }
+    if op.is_for_vectors() {
+        return recut(op, operand.lanes.into(), args);
+    }
     if let Some(step) = op.reduces_with() {
         let lanes = args[0].as_ref()?;
         let mut lanes = (0..operand.lanes.into()).map(|lane: usize| Some(smallvec![lanes[lane % lanes.len()]]));
@@ -129,6 +132,19 @@ fn move_lanes(op: Op, ty: Ty, count: usize, args: &[Option<Lanes>]) -> Option<La
         Some(index) if op == Op::ExtractElement => Some(smallvec![lane(0, index as usize)?]),
         Some(index) => results.map(|result| lane(usize::from(result as u128 == index), result)).collect(),
     }
+}
+
+/// Folds one of the operations that only `compile` has for vectors. Its first operand has `count` lanes.
+fn recut(op: Op, count: usize, args: &[Option<Lanes>]) -> Option<Lanes> {
+    let args = args.iter().map(Option::as_ref).collect::<Option<SmallVec<[&Lanes; 2]>>>()?;
+    let lane = |arg: usize, lane: usize| args[arg][lane % args[arg].len()];
+    Some(match op {
+        Op::Splat => args[0].clone(),
+        Op::Lo => (0..count / 2).map(|at| lane(0, at)).collect(),
+        Op::Hi => (count / 2..count).map(|at| lane(0, at)).collect(),
+        Op::Concat => (0..2 * count).map(|at| lane(at / count, at % count)).collect(),
+        _ => return None,
+    })
 }
 
 /// For a constant vector with poison lanes, the refinement that repeats another lane in them. Patterns match that.

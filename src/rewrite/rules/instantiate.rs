@@ -8,7 +8,8 @@ use super::pattern::{Fact, Pattern, ScalarVar, Term, TermKind, TypeVars};
 use crate::ir::{Effect, Flags, Op, Signature, Value};
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::node::{
-    Folded, Id, Kind, Lanes, Node, Scalar, Terms, Ty, float_literal, fold, lanes_of, mask, signed,
+    Id, Kind, Lanes, Node, Repertoire, Scalar, Terms, Ty, constant_lanes, float_literal, fold, lanes_of, mask,
+    signed,
 };
 
 impl Term {
@@ -27,13 +28,29 @@ fn fitted(value: i128, scalar: Scalar) -> Option<u128> {
     (bits == value as u128 || signed(bits, scalar.bits()) == value).then_some(bits)
 }
 
+/// The reductions in a term that have been computed, for its other lanes.
+type Reduced<'t> = SmallVec<[(&'t Term, u128); 4]>;
+
 impl Pattern {
     pub fn type_of(&self, ty: TypeVars, graph: &impl Terms, found: &Match) -> Ty {
-        let lanes = self.program.shapes[ty.shape].map_or(0, |register| graph.facts(found.registers[register]).ty.lanes);
-        Ty { scalar: self.scalar_of(ty.scalar, graph, found), lanes }
+        Ty { scalar: self.scalar_of(ty.scalar, graph, found), lanes: self.lanes_in(ty.shape, graph, found) }
     }
 
-    fn scalar_of(&self, scalar: usize, graph: &impl Terms, found: &Match) -> Scalar {
+    fn lanes_in(&self, shape: usize, graph: &impl Terms, found: &Match) -> u16 {
+        if let Some(register) = self.program.shapes[shape] {
+            return graph.facts(found.registers[register]).ty.lanes;
+        }
+        self.derived.iter().find(|derived| derived.0 == shape).map_or(0, |&(_, how)| {
+            how.lanes(self.lanes_in(how.source(), graph, found), |scalar| self.scalar_of(scalar, graph, found))
+        })
+    }
+
+    /// Whether any term of a match is a vector.
+    pub fn has_vectors(&self, graph: &impl Terms, found: &Match) -> bool {
+        self.program.shapes.iter().flatten().any(|&register| graph.facts(found.registers[register]).ty.is_vector())
+    }
+
+    pub(super) fn scalar_of(&self, scalar: usize, graph: &impl Terms, found: &Match) -> Scalar {
         match (self.scalars[scalar], self.program.scalars[scalar]) {
             (ScalarVar::Fixed(scalar), _) => scalar,
             (_, Some(register)) => graph.facts(found.registers[register]).ty.scalar,
@@ -45,7 +62,17 @@ impl Pattern {
     pub(super) fn distinct_lanes(&self, graph: &impl Terms, found: &Match) -> usize {
         let constants = (0..self.vars.len()).filter(|&var| self.vars[var].is_constant);
         let mut facts = constants.map(|var| graph.facts(self.class_of(var, found)));
-        facts.find(|facts| facts.constant().is_none()).map_or(1, |facts| facts.ty.lanes.into())
+        let numbers_lanes = self.is_described && !self.is_lanewise;
+        let differs = |facts: &&Facts| facts.constant().is_none() || numbers_lanes && facts.ty.is_vector();
+        facts.find(differs).map_or(1, |facts| facts.ty.lanes.into())
+    }
+
+    /// The lanes that have to be computed apart, but for those in which a constant of a description is poison.
+    pub fn defined_lanes(&self, graph: &impl Terms, found: &Match) -> impl Iterator<Item = usize> {
+        let count = self.distinct_lanes(graph, found);
+        let constants = || (0..self.vars.len()).filter(|&var| self.vars[var].is_constant);
+        let is_defined = move |lane| constants().all(|var| graph.lane(self.class_of(var, found), lane).is_some());
+        (0..count).filter(move |&lane| count == 1 || !self.is_described || is_defined(lane))
     }
 
     pub(super) fn guards_hold(&self, graph: &impl Terms, found: &Match) -> bool {
@@ -53,13 +80,40 @@ impl Pattern {
     }
 
     pub fn holds(&self, guard: &Term, graph: &impl Terms, found: &Match) -> bool {
-        (0..self.distinct_lanes(graph, found)).all(|lane| self.evaluate(guard, graph, found, lane) == Some(1))
+        if guard.op() == Some(Op::And) {
+            return guard.args().iter().all(|part| self.holds(part, graph, found));
+        }
+        let reduced = &mut Reduced::new();
+        self.defined_lanes(graph, found).all(|lane| self.value(guard, graph, found, lane, reduced) == Some(1))
     }
 
     /// One lane of a constant term, unless that is poison or undefined.
     pub fn evaluate(&self, term: &Term, graph: &impl Terms, found: &Match, lane: usize) -> Option<u128> {
+        self.value(term, graph, found, lane, &mut Reduced::new())
+    }
+
+    /// The same for each of these lanes.
+    pub fn evaluate_each(
+        &self,
+        term: &Term,
+        graph: &impl Terms,
+        found: &Match,
+        lanes: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = Option<u128>> {
+        let mut reduced = Reduced::new();
+        lanes.map(move |lane| self.value(term, graph, found, lane, &mut reduced))
+    }
+
+    fn value<'t>(
+        &self,
+        term: &'t Term,
+        graph: &impl Terms,
+        found: &Match,
+        lane: usize,
+        reduced: &mut Reduced<'t>,
+    ) -> Option<u128> {
         let scalar = self.scalar_of(term.ty.scalar, graph, found);
-        let evaluate = |term| self.evaluate(term, graph, found, lane);
+        let mut evaluate = |term| self.value(term, graph, found, lane, reduced);
         match &term.kind {
             &TermKind::Var(var) => graph.lane(self.class_of(var, found), lane),
             TermKind::Int(_) | TermKind::Float(_) | TermKind::Poison | TermKind::Undef => term.number(scalar),
@@ -78,19 +132,30 @@ impl Pattern {
                 let quotient = is_defined.then(|| (BigUint::from(1u8) << (bits + shift as u32)) / divisor)?;
                 u128::try_from(quotient & BigUint::from(mask(bits))).ok()
             }
-            TermKind::Op(Op::Select, _, args) => evaluate(&args[if evaluate(&args[0])? == 1 { 1 } else { 2 }]),
-            TermKind::Op(op, flags, args) => {
-                let values = args.iter().map(evaluate).collect::<Option<SmallVec<[u128; 3]>>>()?;
-                match fold(
-                    *op,
-                    found.flags(*op, *flags),
-                    scalar,
-                    self.scalar_of(args.last()?.ty.scalar, graph, found),
-                    &values,
-                ) {
-                    Folded::Bits(bits) => Some(bits),
-                    Folded::Poison | Folded::Unknown => None,
+            TermKind::Op(Op::Indices, ..) => Some(lane as u128),
+            TermKind::Op(op, _, args) if op.reduces_with().is_some() => {
+                if let Some(known) = reduced.iter().find(|known| std::ptr::eq(known.0, term)) {
+                    return Some(known.1);
                 }
+                let step = |a, b| fold(op.reduces_with()?, Flags::empty(), scalar, scalar, &[a, b]).bits();
+                let lanes = self.defined_lanes(graph, found);
+                let mut lanes = lanes.map(|lane| self.value(&args[0], graph, found, lane, reduced));
+                let first = lanes.next()??;
+                let sum = lanes.try_fold(first, |sum, lane| step(sum, lane?))?;
+                reduced.push((term, sum));
+                Some(sum)
+            }
+            TermKind::Op(Op::Select, _, args) => {
+                let arm = if evaluate(&args[0])? == 1 { 1 } else { 2 };
+                evaluate(&args[arm])
+            }
+            TermKind::Op(op, flags, args) => {
+                let mut values = [0; 3];
+                for (value, arg) in values.iter_mut().zip(args) {
+                    *value = evaluate(arg)?;
+                }
+                let operand = self.scalar_of(args.last()?.ty.scalar, graph, found);
+                fold(*op, found.flags(*op, *flags), scalar, operand, values.get(..args.len())?).bits()
             }
         }
     }
@@ -147,6 +212,9 @@ impl Pattern {
         demanded: &[(&Term, Id)],
     ) -> Option<Id> {
         let ty = self.type_of(term.ty, graph, found);
+        if let Some(lanes) = self.computed_vector(term, ty, graph, found) {
+            return Some(graph.add_lanes(ty, &lanes));
+        }
         match term.kind {
             _ if term.is_constant => self.lanes(term, graph, found).map(|lanes| graph.add_lanes(ty, &lanes)),
             TermKind::Var(var) => Some(self.class_of(var, found)),
@@ -172,6 +240,11 @@ impl Pattern {
                 }
                 let mut node = Node::op(op, found.flags(op, flags), ty, args);
                 (is_well_typed(op, from, ty) && can_be_spelled(op, &node, graph)).then_some(())?;
+                let is_held = |machine: &Repertoire| machine.vectors.contains(&ty);
+                if ty.is_vector() && !graph.setting().repertoire.as_deref().is_none_or(is_held) {
+                    // Only a constant, such as a mask, can do without a register.
+                    return constant_lanes(graph, &node).map(|lanes| graph.add_lanes(ty, &lanes));
+                }
                 if op.effect() == Effect::Traps && may_trap(op, graph.facts(node.args[0]), graph.facts(node.args[1])) {
                     node.anchor = Some(self.last_division(found)?);
                 }
@@ -258,6 +331,9 @@ pub(crate) fn is_well_typed(op: Op, from: Ty, to: Ty) -> bool {
             size(from) == size(to) && [from, to].iter().all(|ty| matches!(ty.scalar, Scalar::Int(_) | Scalar::Float(_)))
         }
         Op::Select => from.lanes == 0 || from.lanes == to.lanes,
+        Op::Lo | Op::Hi => to.lanes > 1 && from.lanes == 2 * to.lanes,
+        Op::Concat => from.lanes > 1 && 2 * from.lanes == to.lanes,
+        Op::Splat => to.is_vector(),
         Op::BSwap => to.bits().is_multiple_of(16),
         Op::SCmp | Op::UCmp => to.bits() > 1,
         _ => true,

@@ -16,7 +16,7 @@ pub(crate) enum TokenKind {
     Float,
     #[regex(r#""[^"\n]*""#)]
     Text,
-    #[regex(r"<=>|=>|==|!=|<=|>=|<<|>>|&&|\|\||[-+*&|^~!<>=:,(){}]")]
+    #[regex(r"<=>|=>|==|!=|<=|>=|<<|>>|&&|\|\||[-+*&|^~!<>=:,(){}\[\]]")]
     Sign,
 }
 
@@ -26,6 +26,8 @@ pub(crate) struct Token {
     /// Without its quotes.
     pub text: String,
     pub span: Span,
+    /// No space stands before it.
+    pub is_attached: bool,
 }
 
 impl Token {
@@ -39,8 +41,17 @@ impl Token {
 const MAX_TOKENS: usize = 4_000_000;
 pub(super) const MAX_NESTING: usize = 64;
 
+/// What the loops around a token have named, from the outermost. A value in square brackets is any number of tokens.
+pub(crate) type Bindings = Vec<(String, Vec<Token>)>;
+
+/// The tokens of a file, and the bindings at each `include` by its index among them.
+pub(super) struct Tokens {
+    pub list: Vec<Token>,
+    pub includes: Vec<(usize, Bindings)>,
+}
+
 /// Each section `only SKIPPED { ... }` is left out.
-pub(super) fn tokens(source: &Source, skipped: Option<&str>) -> Result<Vec<Token>> {
+pub(super) fn tokens(source: &Source, skipped: Option<&str>, bindings: Bindings) -> Result<Tokens> {
     let mut written: Vec<Token> = Vec::new();
     let mut lexer = TokenKind::lexer(&source.text).spanned();
     while let Some((kind, span)) = lexer.next() {
@@ -59,17 +70,19 @@ pub(super) fn tokens(source: &Source, skipped: Option<&str>) -> Result<Vec<Token
             _ => source.error(span.clone(), format!("unexpected character `{text}`")),
         })?;
         let text = if kind == TokenKind::Text { &text[1..text.len() - 1] } else { text };
-        written.push(Token { kind, text: text.into(), span });
+        let is_attached = written.last().is_some_and(|last| last.span.end == span.start);
+        written.push(Token { kind, text: text.into(), span, is_attached });
     }
-    let mut expander = Expander { source, bindings: Vec::new(), output: Vec::new(), work: 0 };
+    let mut expander =
+        Expander { source, bindings, output: Tokens { list: Vec::new(), includes: Vec::new() }, work: 0 };
     expander.expand(&written, 0)?;
     Ok(expander.output)
 }
 
 struct Expander<'a> {
     source: &'a Source,
-    bindings: Vec<(String, Token)>,
-    output: Vec<Token>,
+    bindings: Bindings,
+    output: Tokens,
     work: usize,
 }
 
@@ -79,8 +92,10 @@ impl Expander<'_> {
             tokens = if token.is("for") {
                 self.expand_loop(token, rest, depth)?
             } else {
-                let token = self.substitute(token)?;
-                self.output.push(token);
+                if token.is("include") {
+                    self.output.includes.push((self.output.list.len(), self.bindings.clone()));
+                }
+                substitute(self.source, &self.bindings, token, &mut self.output.list)?;
                 rest
             };
         }
@@ -101,11 +116,11 @@ impl Expander<'_> {
         });
         let close = open + close.ok_or_else(|| malformed("this loop has no closing `}`"))?;
         let names = self.rows(&tokens[..split])?;
-        let [names] = &names[..] else { return Err(malformed(usage)) };
+        let names = <[_; 1]>::try_from(names).ok().map(|[names]| names.concat()).ok_or_else(|| malformed(usage))?;
         for row in self.rows(&tokens[split + 1..open])? {
             if row.len() != names.len() {
                 let message = format!("this row has {} values, but the loop names {}", row.len(), names.len());
-                return Err(source.error(row.first().unwrap_or(keyword).span.clone(), message));
+                return Err(source.error(row.iter().flatten().next().unwrap_or(keyword).span.clone(), message));
             }
             self.work += close;
             if depth == MAX_NESTING || self.work > MAX_TOKENS {
@@ -118,47 +133,62 @@ impl Expander<'_> {
         Ok(&tokens[close + 1..])
     }
 
-    fn rows(&self, tokens: &[Token]) -> Result<Vec<Vec<Token>>> {
-        let (mut rows, mut in_row) = (Vec::<Vec<Token>>::new(), false);
+    fn rows(&self, tokens: &[Token]) -> Result<Vec<Vec<Vec<Token>>>> {
+        let (mut rows, mut in_row) = (Vec::<Vec<Vec<Token>>>::new(), false);
         let mut tokens = tokens.iter().cloned().peekable();
         while let Some(mut token) = tokens.next() {
             if let Some(number) = tokens.next_if(|next| token.is("-") && next.kind == TokenKind::Int) {
                 token = Token { text: format!("-{}", number.text), span: token.span.start..number.span.end, ..number };
             }
-            let token = &token;
-            match (token.kind, token.text.as_str(), rows.last_mut()) {
-                (TokenKind::Sign, "(", _) if !in_row => {
+            let mut value = Vec::new();
+            match (token.kind, token.text.as_str()) {
+                (TokenKind::Sign, "(") if !in_row => {
                     in_row = true;
                     rows.push(Vec::new());
+                    continue;
                 }
-                (TokenKind::Sign, ")", _) if in_row => in_row = false,
-                (TokenKind::Sign, ",", _) => {}
-                (TokenKind::Sign, ..) => {
-                    return Err(self.source.error(token.span.clone(), "a loop's value is one name, number or text"));
+                (TokenKind::Sign, sign @ (")" | ",")) if in_row || sign == "," => {
+                    in_row &= sign == ",";
+                    continue;
                 }
-                (_, _, Some(row)) if in_row => row.push(self.substitute(token)?),
-                _ => rows.push(vec![self.substitute(token)?]),
+                (TokenKind::Sign, "[") => {
+                    while let Some(inner) = tokens.next_if(|inner| !inner.is("]")) {
+                        substitute(self.source, &self.bindings, &inner, &mut value)?;
+                    }
+                    tokens.next().ok_or_else(|| self.source.error(token.span.clone(), "this has no closing `]`"))?;
+                }
+                (TokenKind::Sign, _) => {
+                    let message = "a loop's value is one name, number or text, or anything in square brackets";
+                    return Err(self.source.error(token.span.clone(), message));
+                }
+                _ => substitute(self.source, &self.bindings, &token, &mut value)?,
+            }
+            match rows.last_mut() {
+                Some(row) if in_row => row.push(value),
+                _ => rows.push(vec![value]),
             }
         }
         Ok(rows)
     }
+}
 
-    /// Replaces each `$name` by the value of the loop variable whose name is the longest that fits.
-    fn substitute(&self, token: &Token) -> Result<Token> {
-        let mut parts = token.text.split('$');
-        let mut text = String::from(parts.next().unwrap_or_default());
-        for part in parts {
-            let fitting = self.bindings.iter().filter(|(name, _)| part.starts_with(name));
-            match fitting.max_by_key(|(name, _)| name.len()) {
-                Some((name, value)) if token.kind == TokenKind::Name && token.text[1..] == **name => {
-                    return Ok(Token { span: token.span.clone(), ..value.clone() });
-                }
-                Some((name, value)) => text.extend([&value.text, &part[name.len()..]]),
-                // Assembly text has dollar signs of its own.
-                None if token.kind == TokenKind::Text => text.extend(["$", part]),
-                None => return Err(self.source.error(token.span.clone(), format!("no loop here names `{part}`"))),
+/// Replaces each `$name` by the value of the loop variable whose name is the longest that fits.
+fn substitute(source: &Source, bindings: &Bindings, token: &Token, output: &mut Vec<Token>) -> Result<()> {
+    let mut parts = token.text.split('$');
+    let mut text = String::from(parts.next().unwrap_or_default());
+    for part in parts {
+        let fitting = bindings.iter().filter(|(name, _)| part.starts_with(name));
+        match fitting.max_by_key(|(name, _)| name.len()) {
+            Some((name, value)) if token.kind == TokenKind::Name && token.text[1..] == **name => {
+                output.extend(value.iter().map(|own| Token { span: token.span.clone(), ..own.clone() }));
+                return Ok(());
             }
+            Some((name, value)) => text.extend(value.iter().map(|own| &own.text[..]).chain([&part[name.len()..]])),
+            // Assembly text has dollar signs of its own.
+            None if token.kind == TokenKind::Text => text.extend(["$", part]),
+            None => return Err(source.error(token.span.clone(), format!("no loop here names `{part}`"))),
         }
-        Ok(Token { kind: token.kind, text, span: token.span.clone() })
     }
+    output.push(Token { text, span: token.span.clone(), ..*token });
+    Ok(())
 }

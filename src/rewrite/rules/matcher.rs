@@ -466,6 +466,9 @@ fn is_constant(pattern: &Pattern, graph: &impl Terms, class: Id, number: Option<
     match (facts.constant(), number) {
         (Some(bits), Some(number)) => number.number(facts.ty.scalar) == Some(bits),
         (Some(_), None) => true,
+        (None, None) if pattern.is_described => {
+            facts.ty.is_vector() && graph.nodes(class).iter().any(|node| node.kind == Kind::Vector)
+        }
         (None, None) if pattern.is_lanewise && facts.ty.lanes > 0 && facts.ty.scalar.has_bits() => {
             (0..facts.ty.lanes.into()).all(|lane| graph.lane(class, lane).is_some())
         }

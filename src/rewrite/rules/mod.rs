@@ -9,6 +9,7 @@ mod closed_form;
 mod evaluation;
 mod instantiate;
 mod lexer;
+mod masks;
 mod matcher;
 mod pattern;
 mod placement;
@@ -22,7 +23,7 @@ use std::sync::Arc;
 pub(crate) use apply::Application;
 pub(crate) use closed_form::STEP_BITS;
 pub(crate) use instantiate::{is_conversion, is_well_typed, may_trap};
-pub(crate) use lexer::{Token, TokenKind};
+pub(crate) use lexer::{Bindings, Token, TokenKind};
 pub(crate) use matcher::{Binding, Match, Site};
 pub(crate) use pattern::*;
 pub(crate) use resolve::{KEPT_FLAGS, Resolver, scalar_named};
@@ -141,7 +142,8 @@ impl RuleSet {
             if parser.at_label() {
                 let [explores, lowers, is_for_input] = KINDS.map(|name| kind == Some(name));
                 let rule = Rule { only, explores, lowers, is_for_input, ..read_rule(&mut parser, &source)? };
-                if let Some(term) = rule.terms().find(|term| term.op().is_some_and(Op::is_for_opt) && !term.is_constant)
+                if let Some(term) =
+                    rule.terms().find(|term| term.op().is_some_and(|op| !op.is_for_compile()) && !term.is_constant)
                     && only == Some(Purpose::Compile)
                 {
                     return Err(
@@ -150,6 +152,11 @@ impl RuleSet {
                 }
                 if rule.is_for_loops && only != Some(Purpose::Compile) {
                     return Err(source.error(rule.span, "a rule about loops belongs in `only compile`"));
+                }
+                if let Some(term) = rule.terms().find(|term| term.op().is_some_and(Op::is_for_vectors))
+                    && only != Some(Purpose::Compile)
+                {
+                    return Err(source.error(term.span.clone(), "a rule with this operation belongs in `only compile`"));
                 }
                 self.insert(rule)?;
             } else if parser.eat("define") {
@@ -243,6 +250,20 @@ impl RuleSet {
             let found = first.filter(|found| pattern.suits(result, graph, found, true))?;
             pattern.instantiate(result, graph, &found, &[])
         })
+    }
+
+    /// Adds the first result of each wanted rule that applies to an e-node, in the rules' order.
+    pub(crate) fn results(&self, graph: &mut impl Terms, at: (Id, &Node), is_wanted: impl Fn(&Rule) -> bool) -> Vec<Id> {
+        let (Kind::Op(op), site) = (at.1.kind, Site::new(graph, at.0, at.1)) else { return Vec::new() };
+        let rules: Vec<_> = self.at(Purpose::Compile, graph, op, &site).map(|id| &self.rules[id]).collect();
+        let result = |Rule { pattern, result, .. }: &Rule| {
+            let mut first = None;
+            pattern.search_node(graph, &site, &mut u64::MAX.clone(), &mut |found| {
+                first.get_or_insert_with(|| found.clone());
+            });
+            pattern.instantiate(result, graph, &first?, &[])
+        };
+        rules.into_iter().filter(|rule| is_wanted(rule)).filter_map(result).collect()
     }
 
     /// The rules that may match at a site, whose operation is `op`.

@@ -15,8 +15,13 @@ pub(crate) struct Pattern {
     pub vars: Vec<Var>,
     pub scalars: Vec<ScalarVar>,
     pub shapes: Vec<Shape>,
-    /// No operation in it mixes lanes, so what holds of scalars holds of constants whose lanes differ.
+    /// The shapes that no match binds but that follow from another, each after the one that it follows from.
+    pub derived: Vec<(usize, Derivation)>,
+    /// No operation in it mixes lanes, so what holds of scalars holds of constants whose lanes differ. In a
+    /// description, only the guards and values count.
     pub is_lanewise: bool,
+    /// It is a description's. Its constants may have lanes that differ or are poison, and guards pass over the latter.
+    pub is_described: bool,
     pub(super) program: Program,
 }
 
@@ -75,6 +80,34 @@ pub(crate) enum Shape {
     Open,
     Scalar,
     Vector,
+}
+
+/// How one number of lanes follows from another.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Derivation {
+    Half(usize),
+    Twice(usize),
+    /// As many of the scalar with this index as have the bits of that type.
+    Recast(TypeVars, usize),
+}
+
+impl Derivation {
+    pub fn source(self) -> usize {
+        match self {
+            Self::Half(shape) | Self::Twice(shape) | Self::Recast(TypeVars { shape, .. }, _) => shape,
+        }
+    }
+
+    /// From the lanes of its source.
+    pub fn lanes(self, source: u16, scalar: impl Fn(usize) -> Scalar) -> u16 {
+        match self {
+            Self::Half(_) => source / 2,
+            Self::Twice(_) => source.saturating_mul(2),
+            Self::Recast(from, to) => {
+                u16::try_from(u32::from(source) * scalar(from.scalar).bits() / scalar(to).bits()).unwrap_or(0)
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -24,6 +24,9 @@ impl Pattern {
         let class = |term: &Term| self.class_of(term.var().expect("the resolver asked for a variable"), found);
         Some(match query {
             Query::Holds | Query::Implies => {
+                if let Some(holds) = self.computed_truth(args.last()?, graph, found) {
+                    return Some(holds);
+                }
                 let mut knowledge = Knowledge::new(false);
                 if query == Query::Implies {
                     let condition = args[0].args().first().unwrap_or(&args[0]);

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::lexer::{self, MAX_NESTING, Token, TokenKind};
+use super::lexer::{self, Bindings, MAX_NESTING, Token, TokenKind};
 use crate::support::arena::Map;
 use crate::support::diagnostic::{Error, Result, Source, Span};
 
@@ -37,7 +37,7 @@ pub(crate) type Definitions = Map<String, (Vec<String>, Expr)>;
 static PRELUDE: LazyLock<Definitions> = LazyLock::new(|| {
     let source = Source::new("prelude", include_str!("prelude.defs"));
     let read = || {
-        let mut parser = Parser::with_definitions(&source, Definitions::default(), None)?;
+        let mut parser = Parser::with_definitions(&source, Definitions::default(), None, Bindings::new())?;
         while parser.eat("define") {
             parser.definition()?;
         }
@@ -66,6 +66,7 @@ pub(crate) struct Parser<'a> {
     pub source: &'a Source,
     pub definitions: Definitions,
     tokens: Vec<Token>,
+    includes: Vec<(usize, Bindings)>,
     next: usize,
     depth: usize,
 }
@@ -77,11 +78,24 @@ impl<'a> Parser<'a> {
 
     /// Passes over each `only NAME { ... }`.
     pub(super) fn without_section(source: &'a Source, name: Option<&str>) -> Result<Self> {
-        Self::with_definitions(source, PRELUDE.clone(), name)
+        Self::with_definitions(source, PRELUDE.clone(), name, Bindings::new())
     }
 
-    fn with_definitions(source: &'a Source, definitions: Definitions, skipped: Option<&str>) -> Result<Self> {
-        Ok(Self { source, definitions, tokens: lexer::tokens(source, skipped)?, next: 0, depth: 0 })
+    /// Reads the keyword `include`, and gives what the loops around it have named.
+    pub fn eat_include(&mut self) -> Option<Bindings> {
+        let bindings = self.includes.iter().find(|include| include.0 == self.next)?.1.clone();
+        self.next += 1;
+        Some(bindings)
+    }
+
+    pub fn with_definitions(
+        source: &'a Source,
+        definitions: Definitions,
+        skipped: Option<&str>,
+        bindings: Bindings,
+    ) -> Result<Self> {
+        let lexer::Tokens { list: tokens, includes } = lexer::tokens(source, skipped, bindings)?;
+        Ok(Self { source, definitions, tokens, includes, next: 0, depth: 0 })
     }
 
     pub fn peek(&self, ahead: usize) -> Option<&Token> {
@@ -272,7 +286,7 @@ impl<'a> Parser<'a> {
         }
         let name = self.token(TokenKind::Name, "an expression")?;
         // A bracket further on starts the next entry.
-        let is_call = self.peek(0).is_some_and(|token| token.is("(") && token.span.start == name.span.end);
+        let is_call = self.peek(0).is_some_and(|token| token.is("(") && token.is_attached);
         let args = if is_call { self.list(Self::expr)? } else { Vec::new() };
         let span = name.span.start..self.last_span().end;
         match self.definitions.get(&name.text) {

@@ -126,7 +126,7 @@ impl Reader<'_> {
 
 /// Tells the assembler what the register classes and the convention say.
 pub(super) fn complete(target: &mut Target) {
-    let Target { assembler, registers, reg_classes, stack, convention, .. } = target;
+    let Target { assembler, registers, reg_classes, stack, convention, vectors, .. } = target;
     assembler.frame_record = -i64::from(stack.frame_pointer_bias);
     let traits = |(id, register): (Reg, &crate::target::Register)| {
         let duty = match id {
@@ -140,7 +140,8 @@ pub(super) fn complete(target: &mut Target) {
         let reg_class = &reg_classes[register.reg_class];
         RegisterTraits {
             is_float: reg_class.holds.iter().all(|ty| ty.scalar != Scalar::BOOL),
-            bits: reg_class.bytes * 8,
+            bits: (reg_class.bytes * 8)
+                .max(vectors.as_ref().filter(|it| it.reg_class == register.reg_class).map_or(0, |it| it.bits)),
             duty,
         }
     };

@@ -73,7 +73,7 @@ impl Reader<'_> {
         let (text, reach, spillable) = Default::default();
         let entry = Entry {
             pattern,
-            source: self.target.sources.len() - 1,
+            source: self.source,
             roles,
             values,
             text,
@@ -134,6 +134,7 @@ impl Reader<'_> {
         let mut instruction = Instruction {
             name: name.text.clone(),
             entry: Entry { latency: 1, ..entry },
+            widest: self.widest.clone(),
             result,
             second,
             alias: None,
@@ -186,7 +187,9 @@ impl Reader<'_> {
     fn part(&mut self) -> Result<(Option<FormId>, Expr)> {
         let result = if self.parser.eat("effect") { None } else { Some(self.named("form", form_named)?) };
         self.parser.expect("=")?;
-        Ok((result, self.parser.expr()?))
+        let mut expr = self.parser.expr()?;
+        self.number_intrinsics(&mut expr, result.is_none())?;
+        Ok((result, expr))
     }
 
     fn check_parts(&self, entry: &Entry, results: &[Option<FormId>], is_second_named: bool) -> Result<()> {

@@ -3,8 +3,10 @@
 mod assembler;
 mod entries;
 mod semantics;
+mod vectors;
 mod when;
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use super::semantics::Clause;
@@ -15,7 +17,7 @@ use super::{
 };
 use crate::ir::{DataLayout, Reg};
 use crate::rewrite::node::{Scalar, Ty};
-use crate::rewrite::rules::{Parser, ScalarVar, Token, TokenKind, scalar_named};
+use crate::rewrite::rules::{Bindings, Parser, ScalarVar, Token, TokenKind, scalar_named};
 use crate::support::arena::{Key, Set};
 use crate::support::diagnostic::{Error, Result, Source};
 use crate::target::Abi;
@@ -40,6 +42,11 @@ pub(super) fn read(source: &Source, bases: Option<&[Source]>, conditions: &Condi
         .reg_classes
         .values()
         .flat_map(|reg_class| ["move", "spill", "reload"].map(|kind| format!("{kind}_{}", reg_class.name)));
+    let wide = target.vectors.iter().map(|it| (it.bits, &target.reg_classes[it.reg_class]));
+    let wide = wide.filter(|(bits, reg_class)| *bits > 8 * reg_class.bytes).flat_map(|(bits, reg_class)| {
+        ["move", "spill", "reload"].map(|kind| format!("{kind}{bits}_{}", reg_class.name))
+    });
+    let moves = moves.chain(wide);
     // A branch's own text begins an `if`.
     let clauses = Clause::ALL[1..].iter().map(|clause| clause.name()).filter(|_| target.is_structured);
     let control = clauses.chain((!target.is_structured).then_some("jump"));
@@ -62,6 +69,11 @@ struct Reader<'a> {
     given: Vec<String>,
     /// In a `when` block, what turned it on.
     reason: Option<String>,
+    /// Which of the target's sources is being read, and within how many others.
+    source: usize,
+    includes: usize,
+    /// In a `widest` block, its range.
+    widest: Option<RangeInclusive<u32>>,
 }
 
 impl<'a> Reader<'a> {
@@ -72,17 +84,54 @@ impl<'a> Reader<'a> {
         given: Vec<String>,
         depth: usize,
     ) -> Result<Self> {
-        let (target, declared, inherited) = Default::default();
+        let (target, declared, inherited, reason, includes, widest) = Default::default();
+        let parser = Parser::new(source)?;
         let mut reader =
-            Self { parser: Parser::new(source)?, target, declared, inherited, conditions, given, reason: None };
+            Self { parser, target, declared, inherited, conditions, given, reason, source: 0, includes, widest };
         if !reader.parser.at_label() && reader.parser.eat("extends") {
             reader.base(bases, depth)?;
         }
-        reader.target.sources.push(source.clone());
-        while reader.parser.peek(0).is_some() {
-            reader.statement()?;
+        reader.target.descriptions.push(source.clone());
+        reader.statements()
+    }
+
+    fn statements(mut self) -> Result<Self> {
+        self.source = self.target.sources.len();
+        self.target.sources.push(self.parser.source.clone());
+        while self.parser.peek(0).is_some() {
+            self.statement()?;
         }
-        Ok(reader)
+        Ok(self)
+    }
+
+    /// Reads a file whose path is relative to this one, as if it stood here.
+    fn include(&mut self, bindings: Bindings) -> Result<()> {
+        let name = self.text()?;
+        if self.includes == MAX_BASES {
+            return Err(self.error(&name, format!("this includes itself, or more than {MAX_BASES} others in a row")));
+        }
+        let path = Path::new(&self.parser.source.name).with_file_name(&name.text);
+        let source = match super::is_shipped(self.parser.source) {
+            true => super::shipped_file(&path).ok_or_else(|| Error::new("glair ships no such file")).flatten(),
+            false => Source::read(path),
+        };
+        let source = source.map_err(|error| self.error(&name, error.to_string()))?;
+        let inner = Reader {
+            parser: Parser::with_definitions(&source, std::mem::take(&mut self.parser.definitions), None, bindings)?,
+            target: std::mem::take(&mut self.target),
+            declared: std::mem::take(&mut self.declared),
+            inherited: std::mem::take(&mut self.inherited),
+            conditions: self.conditions.clone(),
+            given: self.given.clone(),
+            reason: self.reason.clone(),
+            source: 0,
+            includes: self.includes + 1,
+            widest: self.widest.clone(),
+        };
+        let inner = inner.statements()?;
+        (self.target, self.declared, self.inherited) = (inner.target, inner.declared, inner.inherited);
+        (self.parser.definitions, self.conditions) = (inner.parser.definitions, inner.conditions);
+        Ok(())
     }
 
     /// Starts from a shipped description, or from a file whose path is relative to this one.
@@ -112,6 +161,7 @@ impl<'a> Reader<'a> {
         }
         self.parser.definitions = base.parser.definitions;
         self.target = Target { triples: Vec::new(), ..base.target };
+        self.conditions = base.conditions;
         self.inherited = base.declared.into_iter().chain(base.inherited).collect();
         Ok(())
     }
@@ -120,9 +170,12 @@ impl<'a> Reader<'a> {
         if self.parser.at_label() {
             return self.instruction();
         }
+        if let Some(bindings) = self.parser.eat_include() {
+            return self.include(bindings);
+        }
         let keyword = self.parser.token(TokenKind::Name, "a declaration or an instruction")?;
         match keyword.text.as_str() {
-            "bank" | "triples" | "layout" | "structured" | "intrinsic" if self.reason.is_some() => {
+            "bank" | "triples" | "layout" | "structured" | "intrinsic" | "implies" if self.reason.is_some() => {
                 return Err(self.error(&keyword, "this holds for a whole module, so it cannot be in a `when` block"));
             }
             "define" => self.parser.definition()?,
@@ -163,6 +216,9 @@ impl<'a> Reader<'a> {
                 self.target.directives.push(text);
             }
             "when" => self.when()?,
+            "implies" => self.implies()?,
+            "vectors" => self.vectors()?,
+            "widest" => self.widest()?,
             "without" => self.without()?,
             "refuse" => self.target.refused = Some(self.reason()?),
             "property" => self.property()?,
@@ -188,8 +244,9 @@ impl<'a> Reader<'a> {
         self.parser.expect("views")?;
         let views = self.list(|reader| Ok(reader.parser.token(TokenKind::Name, "a view")?.text))?;
         let reg_class = RegClassId::new(self.target.reg_classes.len());
-        let form = self.target.forms.push(Form { name: name.text.clone(), home: Home::RegClass(reg_class) });
-        let origin = Origin { source: self.target.sources.len() - 1, span: name.span };
+        let form =
+            self.target.forms.push(Form { name: name.text.clone(), home: Home::RegClass(reg_class), mask_bits: None });
+        let origin = Origin { source: self.source, span: name.span };
         self.target.reg_classes.push(RegClass {
             name: name.text,
             origin,
@@ -231,7 +288,9 @@ impl<'a> Reader<'a> {
             true => Home::Glue(self.glue()?),
             false => self.parser.expect("is").and_then(|()| self.reg_class_name()).map(Home::RegClass)?,
         };
-        self.target.forms.push(Form { name, home });
+        let has_masks = matches!(home, Home::RegClass(_)) && !self.parser.at_label() && self.parser.eat("masks");
+        let mask_bits = has_masks.then(|| self.mask_bits()).transpose()?;
+        self.target.forms.push(Form { name, home, mask_bits });
         Ok(())
     }
 

@@ -3,18 +3,24 @@
 use super::Reader;
 use crate::rewrite::rules::TokenKind;
 use crate::support::diagnostic::Result;
-use crate::target::subtarget::Literal;
+use crate::target::subtarget::{Literal, VECTORS};
 
 impl Reader<'_> {
     /// `when "A" && !"B" || module "C" { ... }`. What it declares may replace what stands before it.
     pub(super) fn when(&mut self) -> Result<()> {
-        if self.reason.is_some() {
-            return Err(self.parser.source.error(self.parser.last_span(), "`when` blocks do not nest: use `&&`"));
+        let (keyword, is_included) = (self.parser.last_span(), self.includes > 0);
+        if self.reason.is_some() && !is_included {
+            return Err(self.parser.source.error(keyword, "`when` blocks do not nest: use `&&`"));
         }
         let alternatives = self.separated("||", |reader| reader.separated("&&", Self::literal))?;
+        let is_feature = |literal: &Literal| self.target.switches.features().any(|feature| feature == literal.0);
+        if self.reason.is_some() && !alternatives.iter().flatten().all(is_feature) {
+            let message = "within another `when`, only what an `implies` above has named can be asked about";
+            return Err(self.parser.source.error(keyword, message));
+        }
         let met = alternatives.iter().find(|literals| self.conditions.meet(literals));
         let reason = met.map(|literals| self.spell(literals));
-        if !self.parser.peek(1).is_some_and(|token| token.is("}")) {
+        if self.reason.is_none() && !self.parser.peek(1).is_some_and(|token| token.is("}")) {
             self.target.switches.blocks.push(alternatives);
         }
         if reason.is_none() {
@@ -22,9 +28,9 @@ impl Reader<'_> {
         }
         let outside = std::mem::take(&mut self.declared);
         let added: Vec<_> = outside.iter().filter(|&key| self.inherited.insert(key.clone())).cloned().collect();
-        self.reason = reason;
+        let outer = std::mem::replace(&mut self.reason, reason);
         self.block(Self::statement)?;
-        self.reason = None;
+        self.reason = outer;
         added.iter().for_each(|key| _ = self.inherited.remove(key));
         self.declared.extend(outside);
         Ok(())
@@ -41,10 +47,31 @@ impl Reader<'_> {
     fn literal(&mut self) -> Result<Literal> {
         let holds = !self.parser.eat("!");
         let prefix = if self.parser.eat("module") { "module " } else { "" };
-        let name = [prefix, &self.text()?.text].concat();
-        let (is_given, index) = (self.given.contains(&name), self.target.switches.names.insert_full(name, ()).0);
+        let name = if self.parser.eat("vectors") { VECTORS.into() } else { [prefix, &self.text()?.text].concat() };
+        Ok((self.switch(name), holds))
+    }
+
+    fn switch(&mut self, name: String) -> usize {
+        let switches = &mut self.target.switches;
+        let (is_given, index) = (self.given.contains(&name), switches.names.insert_full(name, ()).0);
         self.conditions.0.extend(is_given.then_some(index));
-        Ok((index, holds))
+        switches.given.0.extend(is_given.then_some(index));
+        index
+    }
+
+    /// `implies "NAME" ("+FEATURE", ...)`.
+    pub(super) fn implies(&mut self) -> Result<()> {
+        let name = |reader: &mut Self| {
+            let name = reader.text()?.text;
+            name.strip_prefix('+').into_iter().for_each(|feature| _ = reader.switch(format!("-{feature}")));
+            Ok(reader.switch(name))
+        };
+        let implication = (name(self)?, self.list(name)?);
+        self.target.switches.implications.push(implication);
+        if !self.given.is_empty() {
+            self.target.switches.complete(&mut self.conditions);
+        }
+        Ok(())
     }
 
     /// The names that hold, for a message.
@@ -52,6 +79,7 @@ impl Reader<'_> {
         let names = literals.iter().filter(|it| it.1).filter_map(|it| self.target.switches.names.get_index(it.0));
         let spell = |(name, ()): (&String, &())| match name.strip_prefix("module ") {
             Some(flag) => format!("the module flag `{flag}`"),
+            None if name == VECTORS => "a vector".into(),
             None if name.starts_with(['+', '-']) => format!("the feature `{name}`"),
             None => format!("the attribute `{name}`"),
         };

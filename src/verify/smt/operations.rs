@@ -33,6 +33,18 @@ impl Run<'_> {
                 let sources = [&first[..], &args[1].1].concat();
                 Ok(args[2].1.iter().map(|&index| self.pick(&sources, index, ty.scalar())).collect())
             }
+            Op::Lo => Ok(first[..types.len()].to_vec()),
+            Op::Hi => Ok(first[types.len()..].to_vec()),
+            Op::Concat => Ok([&first[..], &args[1].1].concat()),
+            Op::Splat => Ok(vec![first[0]; types.len()]),
+            Op::Lookup => {
+                let found = |&index: &Lane| {
+                    let zero = Lane { bits: f.like(index.bits, 0), ..index };
+                    self.merge(f.is_negative(index.bits), zero, self.pick(first, index, ty.scalar()))
+                };
+                Ok(args[1].1.iter().map(found).collect())
+            }
+            Op::Summand | Op::Intrinsic => unsupported(format!("`{}`", op.name())),
             Op::ThreadLocal => unsupported("thread-local variables"),
             Op::Gep => Ok((0..types.len())
                 .map(|at| self.offset(lane(0, at), flags, &[(lane(1, at), lane(2, at).bits)]))

@@ -30,7 +30,7 @@ pub(super) fn check(target: &Target, findings: &mut Findings) -> Result<()> {
         }
         checker.types.push(types);
     }
-    for (index, instruction) in target.instructions.values().enumerate() {
+    for (index, instruction) in target.instructions.values().enumerate().filter(|it| it.1.widest.is_none()) {
         let (entry, mut typings) = (&instruction.entry, checker.typings(&instruction.entry));
         let root = &entry.pattern.root;
         let first = if root.op() == Some(Op::Also) { &root.args()[0] } else { root };
@@ -43,7 +43,9 @@ pub(super) fn check(target: &Target, findings: &mut Findings) -> Result<()> {
             instruction.result.filter(|&form| target.glue_of(form).is_some() && !roles.contains(&Role::Form(form)));
         let unread = unread.map(|form| format!("no pattern reads the form `{}`", target.forms[form].name));
         // An extension is there to make some patterns of its base needless.
-        let is_rival = |&(other, rival): &(usize, &Instruction)| other != index && rival.entry.source <= entry.source;
+        let is_rival = |&(other, rival): &(usize, &Instruction)| {
+            other != index && rival.entry.source <= entry.source && rival.widest.is_none()
+        };
         let mut rivals = target.instructions.values().enumerate().filter(is_rival);
         let better = rivals.find(|&(other, rival)| beats(target, rival, instruction, other < index));
         let better = better.map(|(_, rival)| format!("`{}` matches whatever it does, and costs no more", rival.name));

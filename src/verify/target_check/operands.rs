@@ -2,7 +2,7 @@
 
 use super::{Findings, origin};
 use crate::rewrite::rules::TermKind;
-use crate::target::{Entry, Part, Role, Target, Template};
+use crate::target::{Entry, Role, Target, Template};
 
 pub(super) fn check(target: &Target, findings: &mut Findings) {
     for instruction in target.instructions.values().filter(|instruction| instruction.alias.is_none()) {
@@ -30,7 +30,7 @@ pub(super) fn check(target: &Target, findings: &mut Findings) {
 }
 
 fn prints(text: &Template, field: usize) -> bool {
-    text.parts.iter().any(|part| matches!(*part, Part::Hole { name, plus, .. } if name == field || plus == Some(field)))
+    text.modifiers(field).next().is_some()
 }
 
 fn unprinted(

@@ -31,7 +31,8 @@ impl<'a> Builder<'a> {
             return self.has_quads.then_some(Packing { lane: member.kind, carrier: Kind::DOUBLE });
         }
         let is_element = |bits| matches!(bits, 8 | 16 | 32 | 64);
-        let fills = |bits, lanes| is_element(bits) && [least, 128].contains(&(bits * lanes));
+        let most = self.vector_bits().max(128);
+        let fills = |bits, lanes| is_element(bits) && [least, 128, most].contains(&(bits * lanes));
         let (pads, is_short_float) = (self.abi() == Abi::SystemV, member.kind.is_float() && bits == 16);
         let lane = match lanes {
             2..8 if pads && is_short_float => member.kind,
@@ -41,7 +42,11 @@ impl<'a> Builder<'a> {
             _ if is_element(bits) && (pads || member.kind.is_float() || bits * lanes >= least) => member.kind,
             _ => Kind::Int([8, 16, 32, 64].into_iter().find(|&wider| wider >= bits && fills(wider, lanes))?),
         };
-        let carrier = if lane.bits() * lanes <= 64 { Kind::DOUBLE } else { Kind::QUAD };
+        let carrier = match lane.bits() * lanes {
+            ..=64 => Kind::DOUBLE,
+            129.. if most > 128 => Kind::Register,
+            _ => Kind::QUAD,
+        };
         self.has_quads.then_some(Packing { lane, carrier })
     }
 
@@ -84,8 +89,7 @@ impl<'a> Builder<'a> {
             return self.encode(member, extension, &lanes.iter().map(|lane| lane.to_bits()).collect::<Scalars>());
         }
         if let Some(Packing { lane, carrier }) = self.packing(member) {
-            let widen = |it: &Scalar<'a>| if it.kind == lane { *it } else { it.zext(lane.bits()) };
-            return self.pack(&lanes.iter().map(widen).collect::<Scalars>(), carrier);
+            return self.pack(&self.resize_lanes(lanes, lane), carrier);
         }
         let (carrier, count) = self.carriers(member, extension);
         let bits = carrier.bits() * count as u32 / member.lanes;
@@ -96,9 +100,17 @@ impl<'a> Builder<'a> {
             Kind::Float(_) if lane.is_short_float() && self.abi() == Abi::RiscV => {
                 smallvec::smallvec![(lane.to_bits().zext(32) | -0x1_0000).reinterpret(carrier)]
             }
-            Kind::Float(_) => self.regroup(&[*lane], carrier),
+            _ => self.regroup(&[*lane], carrier),
         };
         lanes.iter().flat_map(encode).collect()
+    }
+
+    fn resize_lanes(&'a self, lanes: &[Scalar<'a>], kind: Kind) -> Scalars<'a> {
+        if lanes[0].kind == kind {
+            return lanes.into();
+        }
+        let op = if kind.bits() > lanes[0].bits() { Op::ZExt } else { Op::Trunc };
+        self.vector_of(lanes).convert(op, Flags::empty(), kind).scalars()
     }
 
     pub fn decode(&'a self, member: Member, extension: Fill, carriers: &[Scalar<'a>]) -> Scalars<'a> {
@@ -106,8 +118,7 @@ impl<'a> Builder<'a> {
             return self.decode(integers, extension, carriers).iter().map(|it| it.reinterpret(member.kind)).collect();
         }
         if let Some(Packing { lane, .. }) = self.packing(member) {
-            let narrow = |it: Scalar<'a>| if lane == member.kind { it } else { it.trunc(member.kind.bits()) };
-            return self.regroup(carriers, lane).into_iter().take(member.lanes as usize).map(narrow).collect();
+            return self.resize_lanes(&self.unpack(carriers, lane)[..member.lanes as usize], member.kind);
         }
         let decode = |parts: &[Scalar<'a>]| match parts {
             [only] if only.kind == member.kind => *only,

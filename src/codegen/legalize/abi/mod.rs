@@ -63,6 +63,7 @@ pub(super) struct Cursor<'a> {
     align: u64,
     /// The named parameters are over.
     pub is_unnamed: bool,
+    pub is_variadic: bool,
     /// The convention is the machine's own `fastcc`, which knows only scalars of one register.
     pub is_fast: bool,
 }
@@ -192,14 +193,14 @@ impl Cursor<'_> {
 }
 
 impl<'a> Builder<'a> {
-    fn argument_cursor(&self, kind: Convention) -> Cursor<'a> {
+    fn argument_cursor(&self, kind: Convention, is_variadic: bool) -> Cursor<'a> {
         let convention = &self.target.convention;
         let is_fast = kind == Convention::Fast && !convention.fast_int_args.is_empty();
         let (ints, floats) = match is_fast {
             true => (&convention.fast_int_args, &convention.fast_float_args),
             false => (&convention.int_args, &convention.float_args),
         };
-        Cursor { ints, floats, stack: 0, align: 1, is_unnamed: false, is_fast }
+        Cursor { ints, floats, stack: 0, align: 1, is_unnamed: false, is_variadic, is_fast }
     }
 
     pub fn argument_area(&self, area: ArgumentArea) -> Scalar<'_> {
@@ -331,9 +332,10 @@ impl<'a> Builder<'a> {
         params: &[Passing],
         result: &Passing,
         convention: Convention,
-        needs_variadics: bool,
+        is_variadic: bool,
+        starts_variadics: bool,
     ) -> Entry<'a> {
-        let mut cursor = self.argument_cursor(convention);
+        let mut cursor = self.argument_cursor(convention, is_variadic);
         let homes = self.result_homes(result);
         let hidden = homes.is_none().then(|| self.receive(&mut cursor, &self.hidden_result())[0]);
         let received: Vec<_> = params.iter().map(|passing| self.receive(&mut cursor, passing)).collect();
@@ -348,7 +350,7 @@ impl<'a> Builder<'a> {
         if !self.has_float_registers() {
             cursor.floats = &[];
         }
-        let variadics = needs_variadics.then(|| match self.abi() {
+        let variadics = (is_variadic && starts_variadics).then(|| match self.abi() {
             Abi::SystemV => Variadics::SystemV(system_v::save_registers(self, &cursor)),
             Abi::RiscV => Variadics::RiscV(risc_v::save_registers(self, &cursor)),
             Abi::Aapcs64 => Variadics::Aapcs64(aapcs64::save_registers(self, &cursor)),
@@ -388,7 +390,7 @@ impl<'a> Builder<'a> {
 
     /// Gives the result, or nothing if the call became a tail call and ended the block.
     pub fn call(&'a self, call: &Call<'_, 'a>) -> Option<Scalars<'a>> {
-        let mut cursor = self.argument_cursor(call.convention);
+        let mut cursor = self.argument_cursor(call.convention, call.named.is_some());
         let homes = self.result_homes(call.result);
         let hidden = homes.is_none().then(|| self.assign(&mut cursor, &self.hidden_result())[0]);
         let assign = |(index, (passing, _)): (usize, &(Passing, _))| {
@@ -488,7 +490,8 @@ impl<'a> Builder<'a> {
 
     /// Aligned and padded for the vector registers that the callee may store from.
     fn result_slot(&self, size: u64) -> Scalar<'_> {
-        self.slot(size.next_multiple_of(16), 16)
+        let align = u64::from(self.vector_bits() / 8).max(16);
+        self.slot(size.next_multiple_of(align), align)
     }
 
     fn copy_arguments(&'a self, mut copies: Vec<ByValue<'a>>, area: &dyn Fn() -> Scalar<'a>, is_tail: bool) {

@@ -26,7 +26,7 @@ pub(super) fn carrier(builder: &Builder, member: Member, extension: Fill) -> Kin
 
 /// The bytes that one carrier of a member takes on the stack.
 fn stack_bytes(builder: &Builder, member: Member, carrier: Kind) -> u64 {
-    if builder.is_packed(member) { 16 } else { carrier.bytes().max(8) }
+    if builder.is_packed(member) { carrier.bytes().max(16) } else { carrier.bytes().max(8) }
 }
 
 /// An `__int128` goes in two registers or, if fewer are left, wholly on the stack. In an aggregate it is two words.
@@ -51,7 +51,12 @@ pub(super) fn assign(
         return [offset, offset + 8].map(Location::Stack).into();
     }
     let bytes = stack_bytes(builder, member, carrier);
-    let mut next = || cursor.register(carrier).unwrap_or_else(|| Location::Stack(cursor.reserve(bytes, bytes)));
+    // The register save area has no room for these, and LLVM treats the named ones alike.
+    let is_stacked = carrier == Kind::Register && cursor.is_variadic;
+    let mut next = || {
+        let register = if is_stacked { None } else { cursor.register(carrier) };
+        register.unwrap_or_else(|| Location::Stack(cursor.reserve(bytes, bytes)))
+    };
     (0..count).map(|_| next()).collect()
 }
 
@@ -128,9 +133,9 @@ fn next_argument(list: Scalar, kind: Kind, stack_bytes: u64) -> Scalar {
     let (field, end, step) =
         if kind.is_float() { (FP_OFFSET, float_end, 16) } else { (GP_OFFSET, int_end, stack_bytes) };
     let offset = builder.read(Kind::Int(32), list, field);
-    let is_saved = offset.test(Op::ULe, end - step);
+    let is_saved = if kind == Kind::Register { builder.zero(Kind::BOOL) } else { offset.test(Op::ULe, end - step) };
     let overflow = builder.read(builder.address(), list, OVERFLOW_ARG_AREA);
-    let stacked = if stack_bytes > 8 { (overflow + 15) & -16 } else { overflow };
+    let stacked = if stack_bytes > 8 { (overflow + (stack_bytes - 1)) & -i128::from(stack_bytes) } else { overflow };
     let saved = builder.read(builder.address(), list, REG_SAVE_AREA) + offset.zext(builder.word);
     builder.write(is_saved.select(offset + step, offset), list, field);
     builder.write(is_saved.select(overflow, stacked + stack_bytes), list, OVERFLOW_ARG_AREA);

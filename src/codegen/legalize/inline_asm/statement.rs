@@ -263,7 +263,8 @@ impl<'a> Lowered<'_, 'a> {
             (false, _) => self.builder.address(),
             (true, ..=32) => Kind::FLOAT,
             (true, ..=64) => Kind::DOUBLE,
-            (true, _) => Kind::QUAD,
+            (true, ..=128) => Kind::QUAD,
+            (true, _) => Kind::Register,
         }
     }
 
@@ -275,6 +276,9 @@ impl<'a> Lowered<'_, 'a> {
         let (builder, lanes, bits) = (self.builder, self.input(input), self.shape(input).bits());
         if bits > self.assembler.registers[register].bits {
             return Err(Error::new("a tied operand of inline assembly does not fit its register"));
+        }
+        if bits > 128 && lanes.len() == 1 {
+            return Err(unsupported("a scalar of more than 128 bits in a register of inline assembly"));
         }
         let kind = Some(self.carrier(register, bits)).filter(|kind| kind.is_float()).unwrap_or(Kind::Int(bits));
         let whole = if lanes.len() > 1 { builder.pack(&lanes, kind) } else { builder.regroup(&lanes, kind) }[0];
@@ -387,7 +391,12 @@ impl<'a> Lowered<'_, 'a> {
         for (&index, carrier) in outputs.iter().zip(taken) {
             let shape = self.shape(index);
             let carrier = if carrier.kind.is_float() { carrier } else { carrier.trunc(shape.bits()) };
-            lanes[index] = builder.regroup(&[carrier], shape.kind).into_iter().take(shape.lanes as usize).collect();
+            let whole = if shape.is_vector || carrier.kind == Kind::Register {
+                builder.unpack(&[carrier], shape.kind)
+            } else {
+                builder.regroup(&[carrier], shape.kind)
+            };
+            lanes[index] = whole.into_iter().take(shape.lanes as usize).collect();
         }
         lanes
     }

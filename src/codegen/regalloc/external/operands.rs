@@ -48,13 +48,14 @@ pub(super) struct Presented {
 impl Presented {
     pub fn new(context: &Context<'_>, code: &Function) -> Result<Self> {
         let (target, cfg) = (context.target, &context.cfg);
-        let slot_bytes = target.reg_classes.values().map(|reg_class| reg_class.bytes).min().unwrap_or(1);
+        let bytes = code.slot_bytes(target);
+        let slot_bytes = bytes.values().copied().min().unwrap_or(1);
         let mut function = Self {
             machine: machine(context),
             insts: Vec::new(),
             slot_bytes,
             slots_for_class: std::array::from_fn(|class| {
-                target.reg_classes.values().nth(class).map_or(1, |reg_class| (reg_class.bytes / slot_bytes) as usize)
+                bytes.values().nth(class).map_or(1, |bytes| (bytes / slot_bytes) as usize)
             }),
             blocks: Vec::new(),
             details: Vec::new(),
@@ -65,7 +66,8 @@ impl Presented {
         if code.insts.len() > VReg::MAX / 2 {
             return Err(Error::new(format!("it has more than {} instructions", VReg::MAX / 2)));
         }
-        let volatile = function.machine.preferred_regs_by_class.into_iter().flatten().collect();
+        let allocatable = target.reg_classes.keys().flat_map(|reg_class| context.allocatable(reg_class));
+        let volatile = allocatable.filter(|it| context.volatile.contains(it)).map(|it| physical(target, it)).collect();
         let numbered =
             |blocks: &[_]| blocks.iter().map(|&block| regalloc2::Block::new(cfg.rank(block) as usize)).collect();
         for &block in &cfg.order {

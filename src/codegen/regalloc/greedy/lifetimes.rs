@@ -218,7 +218,7 @@ impl Builder<'_> {
                 self.copy(result, step + STEP, register, price);
             }
         }
-        self.lifetimes.reserved.extend(clobbers(target, inst).map(|register| (register, step + 2, None)));
+        self.lifetimes.reserved.extend(clobbers(self.context, inst).map(|register| (register, step + 2, None)));
         if inst.reg_class.is_some() && fixed_out.is_none() {
             self.define(id, step + if tied.is_some() { 1 } else { 2 }, step + STEP);
             let can_update = instruction.is_some_and(|instruction| instruction.updates_spill) && !inst.is_extended;

@@ -36,6 +36,7 @@ pub(super) fn resolve(
         in_registers: Arena::filled(SmallVec::new(), code.insts.len()),
         slots: Map::default(),
         spill_bytes: 0,
+        slot_bytes: code.slot_bytes(assignment.context.target),
         scratch: None,
         moves: Vec::new(),
         step: 0,
@@ -57,6 +58,7 @@ struct Resolver<'a> {
     in_registers: Arena<InstId, SmallVec<[Stay; 1]>>,
     slots: Map<InstId, u32>,
     spill_bytes: u32,
+    slot_bytes: Arena<RegClassId, u32>,
     scratch: Option<u32>,
     moves: Vec<(Point, Phase, Move)>,
     /// The step whose moves are being ordered.
@@ -95,8 +97,12 @@ impl Resolver<'_> {
                 if shared.len() == SLOTS_TRIED {
                     shared.remove(0);
                 }
-                shared.push((reg_class, self.spill_bytes, Points::new(lifetimes.end())));
-                self.spill_bytes += context.target.reg_classes[reg_class].bytes;
+                // An instruction may need a vector that is its operand to be aligned.
+                let is_vector = context.target.vectors.as_ref().is_some_and(|it| it.reg_class == reg_class);
+                let align = if is_vector { context.target.reg_classes[reg_class].bytes } else { 1 };
+                let start = self.spill_bytes.next_multiple_of(align);
+                shared.push((reg_class, start, Points::new(lifetimes.end())));
+                self.spill_bytes = start + self.slot_bytes[reg_class];
                 shared.len() - 1
             });
             lives.flatten().for_each(|segment| shared[index].2.set(segment.start, segment.end, true));
@@ -298,8 +304,7 @@ impl Scratch for Resolver<'_> {
     }
 
     fn slot(&mut self, index: u32) -> Location {
-        let bytes =
-            self.assignment.context.target.reg_classes.values().map(|reg_class| reg_class.bytes).max().unwrap_or(0);
+        let bytes = self.slot_bytes.values().copied().max().unwrap_or(0);
         let start = *self.scratch.get_or_insert(self.spill_bytes);
         self.spill_bytes = self.spill_bytes.max(start + (index + 1) * bytes);
         Location::Spill(start + index * bytes)

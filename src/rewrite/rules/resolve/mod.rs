@@ -3,7 +3,7 @@
 mod signatures;
 
 use super::matcher::{MAX_REGISTERS, Program};
-use super::pattern::{Fact, Pattern, Query, ScalarVar, Shape, Term, TermKind, TypeVars, Var, Zone};
+use super::pattern::{Derivation, Fact, Pattern, Query, ScalarVar, Shape, Term, TermKind, TypeVars, Var, Zone};
 use super::syntax::{Expr, ExprKind, arity_message};
 use crate::ir::{Effect, Family, Flags, FloatKind, Op, Signature};
 use crate::rewrite::node::Scalar;
@@ -91,6 +91,36 @@ fn note_zones(term: &Term, zone: Zone, zones: &mut [Option<Zone>]) {
     }
     for (arg, edge) in term.args().iter().zip([Zone::FirstEdge, Zone::OtherEdges].into_iter().cycle()) {
         note_zones(arg, if term.op() == Some(Op::Phi) { edge } else { zone }, zones);
+    }
+}
+
+/// Settles the lanes of the vectors that are halves, doubles or bit casts of others, and that no match binds.
+fn derive_shapes<'t>(
+    terms: impl Iterator<Item = &'t Term>,
+    shapes: &[Shape],
+    program: &Program,
+) -> Vec<(usize, Derivation)> {
+    let mut links = Vec::new();
+    for term in terms {
+        let (Some(op), Some(arg), own) = (term.op(), term.args().first().map(|arg| arg.ty), term.ty) else { continue };
+        let halves = |whole: usize, half: usize| [(half, Derivation::Half(whole)), (whole, Derivation::Twice(half))];
+        match op {
+            Op::Lo | Op::Hi => links.extend(halves(arg.shape, own.shape)),
+            Op::Concat => links.extend(halves(own.shape, arg.shape)),
+            Op::BitCast => {
+                links.extend([(own, arg), (arg, own)].map(|(to, from)| (to.shape, Derivation::Recast(from, to.scalar))))
+            }
+            _ => {}
+        }
+    }
+    let mut derived: Vec<(usize, Derivation)> = Vec::new();
+    loop {
+        let is_known = |shape: usize| program.shapes[shape].is_some() || derived.iter().any(|known| known.0 == shape);
+        let follows = |&&(shape, how): &&(usize, Derivation)| {
+            shapes[shape] == Shape::Vector && !is_known(shape) && is_known(how.source())
+        };
+        let Some(&link) = links.iter().find(follows) else { return derived };
+        derived.push(link);
     }
 }
 
@@ -212,6 +242,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn finish(self, mut root: Term, terms: &mut [Term]) -> Result<Pattern> {
+        let is_described = self.is_role.is_some();
         let Self { source, scalars, shapes, mut vars, mut guards, .. } = self;
         let settle = |ty: TypeVars| TypeVars { scalar: scalars.find(ty.scalar), shape: shapes.find(ty.shape) };
         let mut pending: Vec<&mut Term> = terms.iter_mut().chain(&mut guards).chain([&mut root]).collect();
@@ -241,9 +272,11 @@ impl<'a> Resolver<'a> {
             }
         }
         let mixes_lanes = |term: &Term| term.op().is_some_and(|op| matches!(op.signature(), Signature::Free(_)));
-        let is_lanewise = !terms.iter().chain(&guards).chain([&root]).flat_map(Term::walk).any(mixes_lanes);
+        let computed = || terms.iter().chain(&guards).flat_map(Term::walk);
+        let is_lanewise = !computed().any(mixes_lanes) && (is_described || !root.walk().any(mixes_lanes));
         let program = Program::compile(&root, &vars, &scalars, &shapes);
-        Ok(Pattern { root, guards, vars, scalars, shapes, is_lanewise, program })
+        let derived = derive_shapes(computed(), &shapes, &program);
+        Ok(Pattern { root, guards, vars, scalars, shapes, derived, is_lanewise, is_described, program })
     }
 
     fn is_rule(&self) -> bool {
@@ -342,6 +375,8 @@ impl<'a> Resolver<'a> {
         let term = self.term(inner)?;
         if let Some(scalar) = scalar_named(name) {
             self.require(&term, scalar)?;
+        } else if name == "void" && matches!(term.op(), Some(Op::OrderedIntrinsic)) {
+            self.require(&term, ScalarVar::Fixed(Scalar::Opaque))?;
         } else if name == "scalar" || name == "vector" {
             self.require_shape(&term, if name == "scalar" { Shape::Scalar } else { Shape::Vector })?;
         } else if name.starts_with(char::is_uppercase) {
@@ -483,7 +518,21 @@ impl<'a> Resolver<'a> {
             return Err(self.source.error(span, message));
         }
         let mut args = args.iter().map(|arg| self.term(arg)).collect::<Result<Vec<_>>>()?;
-        let is_computed = !op.is_for_opt() || matches!(op.signature(), Signature::Same(..) | Signature::Convert(..));
+        let spans_lanes = op == Op::Indices || op.reduces_with().is_some();
+        if spans_lanes && self.is_role.is_some() && args[0].is_constant {
+            // Like any computed constant, it takes the shape of wherever it is used.
+            let ty = self.fresh(if op == Op::Indices {
+                ScalarVar::Fixed(Scalar::Int(32))
+            } else {
+                ScalarVar::Open(Family::Int)
+            });
+            if op != Op::Indices {
+                self.unify_scalar(ty.scalar, &args[0])?;
+            }
+            return Ok(Term { kind: TermKind::Op(op, flags, args), ty, is_constant: true, span });
+        }
+        let is_computed = !op.is_for_opt() && !op.is_for_vectors()
+            || matches!(op.signature(), Signature::Same(..) | Signature::Convert(..));
         let is_placed = matches!(op.effect(), Effect::Ordered | Effect::Pinned) || op.is_context();
         let is_constant = is_computed && !is_placed && args.iter().all(|arg| arg.is_constant);
         let ty = self.infer(op, &args, &span)?;

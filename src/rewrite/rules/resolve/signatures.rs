@@ -90,6 +90,18 @@ impl Resolver<'_> {
                 self.require(&args[2], ScalarVar::Fixed(Scalar::Int(32)))?;
                 return Ok(TypeVars { scalar: args[0].ty.scalar, shape: args[2].ty.shape });
             }
+            Lo | Hi | Concat | Splat => {
+                args[1..].iter().try_for_each(|arg| self.unify(args[0].ty, arg, true))?;
+                self.require_shape(&args[0], if op == Splat { Shape::Scalar } else { Shape::Vector })?;
+                self.require_shape(&result, Shape::Vector)?;
+                self.unify_scalar(args[0].ty.scalar, &result)?;
+            }
+            Lookup | Summand => {
+                self.require(&args[0], ScalarVar::Open(Family::Int))?;
+                self.require_shape(&args[0], Shape::Vector)?;
+                args[1..].iter().try_for_each(|arg| self.unify(args[0].ty, arg, true))?;
+                return Ok(args[0].ty);
+            }
             ExtractValue | InsertValue => {
                 let index = &args[args.len() - 1];
                 self.require(&args[0], ScalarVar::Open(Family::Tuple))?;
@@ -131,7 +143,8 @@ impl Resolver<'_> {
                 self.require(&args[0], ScalarVar::Fixed(Scalar::BOOL))?;
                 return Ok(self.fresh(ScalarVar::Fixed(Scalar::Opaque)));
             }
-            BitCast | Load | AtomicLoad | Input | StackPointer | FrameAddress | ReturnAddress => {}
+            BitCast | Load | AtomicLoad | Input | StackPointer | FrameAddress | ReturnAddress | Intrinsic
+            | OrderedIntrinsic => {}
             _ => return Ok(self.fresh(ScalarVar::Fixed(Scalar::Opaque))),
         }
         Ok(ty)

@@ -80,6 +80,9 @@ impl PatternProver {
         if instruction.entry.pattern.root.op() == Some(crate::ir::Op::Also) {
             return Ok(Proof::NotProved("two results or accesses".into()));
         }
+        if instruction.widest.is_some() {
+            return Ok(Proof::NotProved("vectors".into()));
+        }
         self.0.allow(EFFORT, QUESTIONS);
         let (f, instances) = (Formula::default(), target.instances(&instruction.entry, None, MAX_INSTANCES + 1));
         let texts = [(Some(&instruction.entry.text), false), (instruction.inverse.as_ref(), true)];

@@ -10,6 +10,9 @@ use crate::rewrite::rules::{
 };
 
 const LANES: [u16; 2] = [2, 3];
+/// Those of a rule that is for the vectors of `compile` alone, and of one that casts a mask to an integer or back.
+const LEGAL_LANES: [u16; 3] = [2, 4, 8];
+const MASK_LANES: [u16; 5] = [2, 4, 8, 16, 32];
 /// A tuple in an instance has its number of fields for an index.
 const FIELDS: [u8; 3] = [1, 2, 3];
 /// The narrowest pointer at which a rule about memory is proved.
@@ -100,8 +103,14 @@ impl<'a> Instances<'a> {
     /// The instances with these integer widths, the smallest first. Not all are well typed.
     pub fn all(&self, widths: &[u8]) -> Vec<Instance> {
         let pattern = &self.rule.pattern;
+        let is_bool = |term: &Term| pattern.scalars[term.ty.scalar] == ScalarVar::Fixed(Scalar::BOOL);
+        let casts_mask = |term: &Term| term.op() == Some(Op::BitCast) && is_bool(&term.args()[0]);
+        let is_legalized = self.rule.only == Some(Purpose::Compile) && pattern.shapes.contains(&Shape::Vector);
+        let legal = if pattern.root.walk().any(casts_mask) { &MASK_LANES[..] } else { &LEGAL_LANES };
         let shapes = self.shapes.iter().map(|&shape| match pattern.shapes[shape] {
             Shape::Scalar => vec![0],
+            Shape::Vector if is_legalized => legal.to_vec(),
+            Shape::Open if is_legalized => [&[0], legal].concat(),
             Shape::Vector => LANES.to_vec(),
             Shape::Open => [&[0], &LANES[..]].concat(),
         });
@@ -154,6 +163,9 @@ impl<'a> Instances<'a> {
             let mut instance = blank.clone();
             self.scalars.iter().zip(row).for_each(|(&at, &scalar)| instance.scalars[at] = scalar);
             self.shapes.iter().zip(lanes).for_each(|(&at, &lanes)| instance.lanes[at] = lanes);
+            for &(shape, how) in &pattern.derived {
+                instance.lanes[shape] = how.lanes(instance.lanes[how.source()], |at| instance.scalars[at]);
+            }
             instance
         };
         let typed = rows.iter().flat_map(|row| shapes.iter().map(|lanes| instance(row, lanes)));

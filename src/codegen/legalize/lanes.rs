@@ -1,4 +1,4 @@
-//! What moves the lanes of a vector, each of which is a scalar of its own.
+//! What moves the lanes of a vector that no register holds, each of which is a scalar of its own.
 
 use smallvec::SmallVec;
 
