@@ -43,7 +43,8 @@ pub(super) struct Check {
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
         let set = load_rules(&self.paths, None)?;
-        let rules: Vec<_> = set.rules.values().filter(|rule| rule.name.contains(&self.only)).collect();
+        let rules: Vec<_> =
+            set.rules.values().map(|rule| &**rule).filter(|rule| rule.name.contains(&self.only)).collect();
         if rules.is_empty() {
             return Err(Error::new("there is no rule to check"));
         }

@@ -34,7 +34,7 @@ impl Targets {
             let target = load_target(name)?;
             let report = check(&target)?;
             report.errors.iter().for_each(|error| files::tell(format_args!("error: {error}\n")));
-            let (total, proved, errors) = (target.instructions.len(), report.proved, report.errors.len());
+            let (total, proved, errors) = (target.written().len(), report.proved, report.errors.len());
             let mut summary = format!("{}: instructions: {total}, proved: {proved}, errors: {errors}\n", target.name);
             summary += &listed("undecided", &report.undecided);
             summary.extend(report.unproved.iter().map(|(why, names)| listed(&format!("not proved, for {why}"), names)));

@@ -6,11 +6,12 @@ use crate::ir::Effect;
 use crate::rewrite::dataflow::GraphBuilder;
 use crate::rewrite::egraph::Graph;
 use crate::rewrite::node::{Id, Kind};
-use crate::rewrite::rules::RuleSet;
+use crate::rewrite::rules::{Purpose, RuleSet};
 use crate::support::arena::Map;
 use crate::target::{Effort, Probe, Target};
 
-static LOWERINGS: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::shipped(None, |name| name == "lowering.rules"));
+static LOWERINGS: LazyLock<RuleSet> =
+    LazyLock::new(|| RuleSet::shipped(Some(Purpose::Compile), |name| name == "lowering.rules"));
 
 /// How much more than the cheapest expansion another may cost and still be offered, since its parts may be shared.
 const SLACK: f32 = 1.1;

@@ -243,12 +243,23 @@ pub(crate) struct Landing {
     pub clauses: Vec<(Clause, Vec<u32>)>,
 }
 
-/// Lines of assembly in which every register is settled.
+/// Lines of assembly.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Assembly {
     pub fragments: Vec<Fragment>,
     /// It may define labels, so it has to be written exactly once.
     pub is_unique: bool,
+    /// If the allocator picks its registers. Otherwise they are the call's.
+    pub placement: Option<Placement>,
+}
+
+/// What the allocator has to know of a statement whose inputs, and whose output if it has one, may be in any register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Placement {
+    /// The output is in the first input's register.
+    pub is_tied: bool,
+    /// The output is in no other input's register.
+    pub is_early: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -260,6 +271,13 @@ pub(crate) enum Fragment {
     Base(Value),
     /// The label of the block with this index among the statement's successors.
     Label(usize),
+    /// The register that the allocator has picked for the input with this index, or after those for the output.
+    Register {
+        place: usize,
+        modifier: Option<char>,
+        bits: u32,
+        dialect: usize,
+    },
     /// A whole line that copies a register.
     Move {
         from: Reg,

@@ -78,6 +78,12 @@ pub(crate) struct Spelling {
     pub texts: [String; 2],
 }
 
+impl Assembler {
+    pub fn spelling(&self, what: Spelled, modifier: Option<char>, bits: u32) -> Option<&Spelling> {
+        self.spellings.get(&(modifier, what))?.iter().find(|it| bits <= it.most_bits)
+    }
+}
+
 /// What LLVM calls `inteldialect`.
 #[derive(Clone, Debug)]
 pub(crate) struct Dialect {

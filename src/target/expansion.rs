@@ -78,7 +78,10 @@ enum Step {
     Lane(usize),
     Constant(Ty, Lanes),
     /// Its operands are the indices of earlier steps.
-    Operation { node: Node, has_vectors: bool },
+    Operation {
+        node: Node,
+        has_vectors: bool,
+    },
 }
 
 /// What one rule makes of an operation.
@@ -351,7 +354,8 @@ impl Search<'_> {
             let mut order: Vec<_> = expansions.iter().map(|it| (self.least_cost(it, bound), it)).collect();
             order.sort_by(|a, b| a.0.total_cmp(&b.0));
             for (_, expansion) in order {
-                best = self.planned(expansion, best.as_ref().map_or(bound, |best| best.cost - STEP_COST / 2.0)).or(best);
+                best =
+                    self.planned(expansion, best.as_ref().map_or(bound, |best| best.cost - STEP_COST / 2.0)).or(best);
             }
         }
         let best = best.map(Arc::new);

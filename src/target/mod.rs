@@ -30,7 +30,7 @@ pub(crate) use subtarget::{Conditions, Subtarget};
 pub(crate) use template::{Modifier, Part, Template};
 pub(crate) use vectors::{Literal, Vectors};
 
-use crate::ir::{DataLayout, Op, Reg, Type};
+use crate::ir::{DataLayout, Effect, MachineCall, Op, Placement, Reg, Type};
 use crate::rewrite::node::{Repertoire, Ty};
 use crate::support::arena::{Arena, Map, OrderedMap, key};
 use crate::support::diagnostic::{Error, Result, Source, Span};
@@ -90,7 +90,11 @@ pub struct Target {
     text_ids: Map<String, TextId>,
     /// The instructions with this operation at their root, or with none, that can give a result of this type.
     by_root: Map<(Option<Op>, Ty), Vec<InstructionId>>,
+    /// The copies of the instruction for inline assembly that have an output. They come after all others.
+    statements: Map<(RegClassId, Placement), InstructionId>,
     pub(crate) repertoire: Arc<Repertoire>,
+    /// An instruction extends the lanes of a vector in memory.
+    pub(crate) has_extending_loads: bool,
     /// An operand of some load is the sum of two values that are no constants.
     pub(crate) has_indexed_addresses: bool,
     /// Its control flow is nested ifs and loops, with no jumps.
@@ -208,6 +212,7 @@ impl Target {
         target.volatile =
             target.registers.keys().filter(|register| !target.stack.callee_saved.contains(register)).collect();
         target.repertoire = Arc::new(target.find_repertoire());
+        target.add_statements();
         Ok(target)
     }
 
@@ -235,6 +240,11 @@ impl Target {
         self.has_indexed_addresses = modes.map(|&mode| &self.alternatives[mode].pattern.root).any(|root| {
             root.op() == Some(Op::Add) && root.args().iter().all(|arg| arg.var().is_some() && !arg.is_constant)
         });
+        self.has_extending_loads = self.instructions.values().any(|Instruction { entry, widest, .. }| {
+            widest.is_some()
+                && entry.pattern.root.op() == Some(Op::ZExt)
+                && matches!(entry.roles[..], [Role::Operand(_)])
+        });
         let mut by_text = Map::<_, Vec<InstructionId>>::default();
         for (id, instruction) in self.instructions.iter().filter(|(_, it)| it.writes != 0 && !it.calls) {
             by_text.entry(&instruction.entry.text).or_default().push(id);
@@ -243,6 +253,13 @@ impl Target {
             twins.iter().for_each(|&id| self.instructions[id].twins = Some(twins[0]));
         }
         let scalars = self.reg_classes.values().flat_map(|reg_class| &reg_class.holds).copied();
+        let may_leave = |op: Op| {
+            matches!(op, Op::ExtractElement | Op::BitCast | Op::Intrinsic | Op::Also)
+                || op.effect() == Effect::Ordered
+                || op.reduces_with().is_some()
+        };
+        let leaves_vectors: Arena<InstructionId, bool> =
+            self.instructions.values().map(|it| it.widest.is_some() && it.entry.pattern.root.has(may_leave)).collect();
         for ty in scalars.chain([Ty::OPAQUE]).chain(self.vector_types()).collect::<Vec<_>>() {
             for (id, instruction) in self.instructions.iter() {
                 let pattern = &instruction.entry.pattern;
@@ -250,12 +267,37 @@ impl Target {
                     ty.total_bits() <= *widest.end() && instruction.result.is_some_and(|form| self.holds(form, ty))
                 };
                 if pattern.scalars[pattern.root.ty.scalar].admits(ty.scalar)
-                    && (!ty.is_vector() || instruction.widest.as_ref().is_some_and(fits))
+                    && instruction.widest.as_ref().map_or(!ty.is_vector(), |widest| {
+                        if ty.is_vector() { fits(widest) } else { leaves_vectors[id] }
+                    })
                 {
                     self.by_root.entry((pattern.root.op(), ty)).or_default().push(id);
                 }
             }
         }
+    }
+
+    fn add_statements(&mut self) {
+        let Some(&plain) = self.rooted_at(Some(Op::Assembly), Ty::OPAQUE).first() else { return };
+        for reg_class in self.reg_classes.keys() {
+            for (is_tied, is_early) in [(false, false), (false, true), (true, false), (true, true)] {
+                let (out, tied) = (Some(reg_class), is_tied.then_some(0));
+                let id =
+                    self.instructions.push(Instruction { out, tied, is_early, ..self.instructions[plain].clone() });
+                self.statements.insert((reg_class, Placement { is_tied, is_early }), id);
+            }
+        }
+    }
+
+    /// The instructions that its descriptions have.
+    pub(crate) fn written(&self) -> impl ExactSizeIterator<Item = &Instruction> + Clone {
+        self.instructions.values().take(self.instructions.len() - self.statements.len())
+    }
+
+    /// For inline assembly whose output the allocator places.
+    pub(crate) fn instruction_for(&self, call: &MachineCall) -> Option<InstructionId> {
+        let (output, placement) = call.results.first().zip(call.assembly.as_ref()?.placement)?;
+        self.statements.get(&(self.registers[*output].reg_class, placement)).copied()
     }
 
     /// Whether `op` has a pattern whose operands are all registers. `operand` is the type of the last operand, if any.

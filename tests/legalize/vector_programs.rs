@@ -92,6 +92,7 @@ struct Function<'a> {
     text: String,
     names: usize,
     block: String,
+    calls: bool,
 }
 
 impl Function<'_> {
@@ -105,6 +106,10 @@ impl Function<'_> {
 
     fn emit(&mut self, shape: Shape, text: String) -> Value {
         self.names += 1;
+        // What is live across a call is spilled.
+        if self.calls && self.rng.u8(..4) == 0 {
+            self.text += "  call void @idle()\n";
+        }
         writeln!(self.text, "  %v{} = {text}", self.names).unwrap();
         Value(shape, format!("%v{}", self.names))
     }
@@ -420,7 +425,7 @@ impl Function<'_> {
 
 /// The function `@f{seed}`, with the attributes `#0`.
 pub fn function(seed: u64) -> String {
-    let mut function = Function { rng: &mut Rng::with_seed(seed), text: String::new(), names: 0, block: "entry".into() };
+    let mut function = Function { rng: &mut Rng::with_seed(seed), text: String::new(), names: 0, block: "entry".into(), calls: seed.is_multiple_of(3) };
     let shape = Shape(function.pick(&COUNTS), function.pick(&ELEMENTS));
     let mut value = function.load(shape);
     for _ in 0..function.pick(&[1, 1, 2, 3, 5]) {
@@ -447,6 +452,7 @@ pub fn program(seeds: std::ops::Range<u64>) -> String {
 @output = global [{words} x i64] zeroinitializer
 @format = constant [10 x i8] c"f%ld %lx\0A\00"
 declare i32 @printf(ptr, ...)
+define void @idle() {{ ret void }}
 
 define void @try(ptr %function, i64 %seed) {{
 entry:

@@ -8,6 +8,7 @@ use crate::codegen::mir::{Action, Arg, Cfi, Edge, Function, Inst, Location, Vari
 use crate::ir::{Assembly, Block, Constant, Fragment, GlobalId, Reg};
 use crate::rewrite::node::{Address, Binding, signed};
 use crate::support::arena::{Key, OrderedMap};
+use crate::target::assembler::Spelled;
 use crate::target::{Instruction, Modifier, Part, Target, Template};
 
 /// What the holes of a named text stand for.
@@ -165,6 +166,11 @@ impl Printer<'_> {
                 Fragment::Address(_, offset) => put!(out, "{}", slot().1 + offset),
                 Fragment::Label(index) => out.push_str(&block_label(self.context.function, successors[index].to)),
                 Fragment::Base(_) => out.push_str(spelling(target, slot().0, Modifier::None)),
+                Fragment::Register { place, modifier, bits, dialect } => {
+                    let register = inst.places[place].register().map(Spelled::Register);
+                    let spelling = register.and_then(|register| target.assembler.spelling(register, modifier, bits));
+                    out.push_str(&spelling.expect("each register that it can have is spelled").texts[dialect]);
+                }
                 Fragment::Move { from, to } => {
                     let text = target.text_for("move", to).expect("a register class has a move");
                     Fields { registers: [from, to, to], ..Fields::default() }.write(

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::cost::siblings;
 use super::skeleton::{Readers, Skeleton, Usage};
 use super::tiles::{Tile, Tiler, Wanted, prune};
 use super::{Context, Pin};
@@ -102,6 +103,8 @@ pub(super) struct Builder<'a> {
     /// The needs up to here have their candidates.
     finished: usize,
     accesses: Map<Value, Access>,
+    /// For an access in a loop, about how many in its basic block have an address that is a constant away.
+    pub siblings: Map<Value, u32>,
     /// For an e-class that only rules have made, the latest needs for it.
     made: Map<Wanted, SmallVec<[Need; 1]>>,
     /// The phi for each add recurrence that is offered.
@@ -143,6 +146,7 @@ impl<'a> Builder<'a> {
             found,
             finished,
             accesses,
+            siblings: siblings(context),
             made,
             phis,
             variables,
@@ -362,7 +366,8 @@ impl<'a> Builder<'a> {
         if let Some(&need) = self.found.by_class.get(&(wanted, scope)) {
             return need;
         }
-        let colder = origin.filter(|&origin| context.frequency(origin) < context.frequency(block));
+        // What a loop carries stays in it, even if its first user comes after.
+        let colder = origin.filter(|&origin| usage.is_carried || context.frequency(origin) < context.frequency(block));
         let home = if is_local {
             block
         } else {

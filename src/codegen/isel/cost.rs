@@ -1,13 +1,17 @@
 //! What a tile costs where it would run: its time and its bytes, the registers that it keeps busy, and the wait for it.
 
-use super::Arg;
+use smallvec::SmallVec;
+
 use super::candidates::{Builder, Scope, Subject};
 use super::tiles::Tile;
+use super::{Arg, Context};
 use crate::codegen::attributes::Objective;
-use crate::ir::Block;
+use crate::ir::{Block, Opcode, Value};
+use crate::rewrite::analysis::alias::{Base, Location};
 use crate::rewrite::cost::Instruction;
 use crate::rewrite::extract::Need;
 use crate::rewrite::node::{Id, Terms};
+use crate::support::arena::Map;
 use crate::target::InstructionId;
 
 /// What a byte of code costs, against one instruction that runs once for each call of the function.
@@ -34,6 +38,27 @@ const LATENCY_COST: f32 = 0.15;
 /// What it costs if such a chain goes on in another operand's register, from which it is likely to be moved back.
 const LEAVING_COST: f32 = 0.3;
 
+/// The accesses of an unrolled loop share the registers of their addresses.
+pub(super) fn siblings(context: &Context<'_>) -> Map<Value, u32> {
+    let (body, mut siblings) = (&context.legal.body, Map::default());
+    for &block in context.cfg.order.iter().filter(|&&block| context.loops.innermost[block].is_some()) {
+        let mut by_base = Map::<Base, SmallVec<[Value; 4]>>::default();
+        for &value in &body.blocks[block].insts {
+            let inst = body.inst(value);
+            if let (Opcode::Load(_) | Opcode::Store(_), Some(&address)) = (&inst.opcode, inst.args.last()) {
+                let location = Location::of_integer(&context.target.layout, body, address, body.ty(address));
+                by_base.entry(location.base).or_default().push(value);
+            }
+        }
+        // Rules will find that many of the bases lie a constant apart.
+        let all = by_base.values().map(SmallVec::len).sum::<usize>();
+        for group in by_base.values().filter(|group| group.len() > 1) {
+            siblings.extend(group.iter().map(|&access| (access, group.len().max(all / 2) as u32)));
+        }
+    }
+    siblings
+}
+
 impl Builder<'_> {
     pub fn cost(&self, need: Need, id: InstructionId, tile: &Tile, home: Block) -> f64 {
         let (context, info) = (self.context, &self.found.needs[need]);
@@ -41,8 +66,10 @@ impl Builder<'_> {
         let (name, latency) = (&described.name, described.entry.latency);
         let usage =
             if let Subject::Class((class, _)) = info.subject { Some(&self.usage[usize::from(class)]) } else { None };
+        let access = if let Subject::Effect(value) = info.subject { Some(value) } else { tile.loads().next() };
+        let sharers = access.and_then(|access| self.siblings.get(&access)).map_or(1.0, |&count| count as f32);
         let pressure: f32 =
-            tile.args.iter().filter_map(Arg::register).map(|(class, _)| self.pressure(class, home)).sum();
+            tile.args.iter().filter_map(Arg::register).map(|(class, _)| self.pressure(class, home) / sharers).sum();
         let wait =
             if usage.is_some_and(|it| it.is_carried) { LATENCY_COST * latency.saturating_sub(1) as f32 } else { 0.0 };
         let mispredicts = described.mispredict as f32 * usage.and_then(|it| it.rarity).unwrap_or(0.5);

@@ -70,9 +70,13 @@ impl Builder<'_> {
             // An induction variable that is accessed later too has to be copied before it moves on.
             if let (0, Some(&(variable, _))) = (part, self.variables.get(&need)) {
                 let mut later = needs.get(&variable).into_iter().flatten().flat_map(|&need| &users[need]);
-                let (cfg, store) = (&self.context.cfg, self.found.needs[operands[0]].readers);
-                let is_later = |at: Position| Readers::AllAt(at) != store && at.rank(cfg) >= ready.rank(cfg);
-                if later.any(|user| matches!(*user, User::At(at) | User::Effect(at) if is_later(at))) {
+                let (cfg, own) = (&self.context.cfg, self.found.needs[operands[0]].readers);
+                let is_later = |user: &User| match *user {
+                    User::At(at) => Readers::AllAt(at) != own && at.rank(cfg) >= ready.rank(cfg),
+                    User::Effect(at) => at.rank(cfg) >= ready.rank(cfg),
+                    User::Floating(_) => false,
+                };
+                if later.any(is_later) {
                     self.found.problem.needs[operands[0]][0].cost *= COPYING;
                 }
             }
@@ -199,8 +203,11 @@ impl Builder<'_> {
             // What is overwritten has to be copied first if a later instruction wants it.
             let tied = target.instructions[id].tied.and_then(|field| tile.args[field].register());
             let mut users = tied.into_iter().flat_map(|(class, _)| self.usage[usize::from(class)].last_users).flatten();
-            let is_later = |user: Position| user.rank(&context.cfg) > at.rank(&context.cfg);
-            if substitute.is_none() && users.any(|(user, class)| is_later(user) && class != Some(parts[0].0)) {
+            let is_later = |(user, class): (Position, Option<Id>)| {
+                let is_next_effect = user == at && class.is_none() && !has_store;
+                is_next_effect || user.rank(&context.cfg) > at.rank(&context.cfg) && class != Some(parts[0].0)
+            };
+            if substitute.is_none() && users.any(is_later) {
                 self.found.problem.needs[joint][0].cost *= COPYING;
             }
             for store in parts.iter().filter_map(|part| part.1) {

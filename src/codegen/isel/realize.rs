@@ -101,6 +101,11 @@ impl<'a> Realizer<'a> {
                         true => self.entry(block),
                         false => self.leaves[&inst.args[0]],
                     };
+                    if call.assembly.as_ref().is_some_and(|assembly| assembly.placement.is_some()) {
+                        self.code.insts[parent].ty = Ty::of(body.ty(value));
+                        self.leaves.insert(value, parent);
+                        continue;
+                    }
                     self.extra_result(parent, value, call.results[index as usize], block);
                 }
             }
@@ -142,10 +147,14 @@ impl<'a> Realizer<'a> {
                     self.meet(operand);
                 }
                 self.code.insts[id].reads_memory = tile.loads().next().is_some();
+                let instruction = match opcode {
+                    Opcode::MachineCall(call) => context.target.instruction_for(call).unwrap_or(*instruction),
+                    _ => *instruction,
+                };
                 (
-                    Action::Described(*instruction),
+                    Action::Described(instruction),
                     self.args(tile, operands),
-                    context.target.instructions[*instruction].out,
+                    context.target.instructions[instruction].out,
                 )
             }
             None => match opcode {

@@ -7,9 +7,12 @@ use super::builder::Builder;
 use super::function::{Lowering, Outcome};
 use super::instruction::{MAX_FRAME_BYTES, frame_too_large};
 use super::memory::Place;
-use super::scalar::{Fill, Scalar, Scalars};
+use super::scalar::{Fill, Kind, Scalar, Scalars};
 use super::shape::unsupported;
-use crate::ir::{Attribute, Attributes, Body, CallSite, Constant, Global, Inst, Module, Op, Opcode, Tail, Type, Value};
+use crate::codegen::attributes::Objective;
+use crate::ir::{
+    Attribute, Attributes, Body, CallSite, Constant, Flags, Global, Inst, Module, Op, Opcode, Tail, Type, Value,
+};
 use crate::support::diagnostic::Result;
 
 /// The attributes that move an argument to where no C function has it.
@@ -118,6 +121,9 @@ impl<'a> Lowering<'a> {
         }
         if let Some(differs) = self.inline_comparison(value, inst, operands)? {
             return Ok(Outcome::Gives(smallvec![differs.zext(builder.kind(source.ty(value))?.bits())]));
+        }
+        if let Some(root) = self.inline_root(value, inst, operands)? {
+            return Ok(Outcome::Gives(smallvec![root]));
         }
 
         // A direct call has the attributes of the function's parameters too.
@@ -230,6 +236,41 @@ impl<'a> Lowering<'a> {
             let returned = passed.map_or(returned, |entry| entry.1);
             returned == call || (is_pointer_cast(returned) && source.inst(returned).args[0] == call)
         })
+    }
+
+    /// The library's `sqrt` only has to be called for a negative number, to set `errno`.
+    fn inline_root(&self, value: Value, inst: &Inst, operands: &[Value]) -> Result<Option<Scalar<'a>>> {
+        let (builder, module, source) = (self.builder, self.module, self.source);
+        let (Some(callee), &[operand], Opcode::Call(site)) = (module.callee(source, inst), operands, &inst.opcode)
+        else {
+            return Ok(None);
+        };
+        let (name, kind) = match &callee.name[..] {
+            b"sqrt" => ("sqrt", Kind::DOUBLE),
+            b"sqrtf" => ("sqrtf", Kind::FLOAT),
+            _ => return Ok(None),
+        };
+        let is_the_librarys = callee.as_function().is_some_and(|function| function.body.is_none())
+            && [value, operand].iter().all(|&it| *source.ty(it) == builder.part_type(kind))
+            && site.convention.is_none()
+            && site.tail != Tail::Must
+            && !["nobuiltin", "strictfp"].iter().any(|name| has_attribute(module, source, inst, name));
+        if !is_the_librarys
+            || builder.settings.objective != Objective::Speed
+            || !builder.is_native(kind)
+            || !builder.selects(Op::Sqrt, kind, kind)
+        {
+            return Ok(None);
+        }
+        let (x, [negative, done]) = (self.scalar(operand)?.freeze(), [(); 2].map(|()| builder.new_block()));
+        builder.pass(done, &[builder.emit(Op::Sqrt, Flags::empty(), kind, &[x])]);
+        let is_negative = builder.emit(Op::FOLt, Flags::empty(), Kind::BOOL, &[x, builder.zero(kind)]);
+        builder.branch(is_negative, [negative, done], Some([1.0, 2000.0]));
+        builder.enter(negative);
+        builder.pass(done, &[builder.call_library(name, kind, &[x])]);
+        builder.jump(done);
+        builder.enter(done);
+        Ok(Some(builder.phi(kind)))
     }
 
     /// For a small `memcmp` or `bcmp` of which only equality matters, whether the bytes differ.

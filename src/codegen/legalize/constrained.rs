@@ -55,7 +55,7 @@ impl<'a> Builder<'a> {
         value.map_parts(|part| {
             let list = if part.kind.is_float() { &convention.float_args } else { &convention.int_args };
             let Some(&register) = registers.next().and_then(|nth| list.get(nth).or(list.first())) else { return part };
-            let assembly = Some(Assembly { fragments: Vec::new(), is_unique: false });
+            let assembly = Some(Assembly { fragments: Vec::new(), is_unique: false, placement: None });
             let call =
                 MachineCall { args: vec![register], results: vec![register], assembly, ..MachineCall::default() };
             let args = [self.int(self.word, 0).value(), part.value()];

@@ -9,7 +9,7 @@ use super::protector::Canary;
 use super::scalar::{Kind, Scalar, Scalars};
 use super::shape::{kinds, lanes, unsupported};
 use super::slot_colouring::{Colour, colours};
-use super::vector::{Vector, summed};
+use super::vector::{Use, Vector, load_uses, summed};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Access, Block, Body, Constant, Function, GlobalId, Module, Op, Opcode, Promises, Type, Value};
 use crate::support::arena::{Arena, Map, Set};
@@ -48,6 +48,7 @@ pub(super) struct Lowering<'a> {
     pub vectors: Map<Value, Vector<'a>>,
     /// The sums and phis of vectors of which only the sum of all lanes matters.
     pub sums: Set<Value>,
+    pub load_uses: Map<Value, Use>,
     /// Where in `scalars` each other source value is.
     ranges: Arena<Value, Option<Range<u32>>>,
     scalars: Vec<Scalar<'a>>,
@@ -164,6 +165,7 @@ impl<'a> Lowering<'a> {
         let mut lowering = Self {
             vectors: Map::default(),
             sums,
+            load_uses: if builder.target.vectors.is_some() { load_uses(source) } else { Map::default() },
             builder,
             module,
             id,

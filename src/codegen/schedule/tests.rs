@@ -52,7 +52,7 @@ fn dag(recipes: &[(usize, [usize; 2], u8, u32)]) -> Function {
     let entry = insts.push(Inst::new(Action::Entry, Pin::Skeleton(block)));
     let (mut skeleton, mut floating, mut results) = (Vec::new(), Vec::new(), Vec::new());
     for &(kind, picks, pinning, place) in recipes {
-        let id = Key::new(COPIES + kind % (target.instructions.len() - COPIES));
+        let id = Key::new(COPIES + kind % (target.written().len() - COPIES));
         let instruction = &target.instructions[id];
         let args = instruction.entry.roles.iter().zip(picks).map(|(&role, pick)| {
             let Role::Form(form) = role else { unreachable!() };

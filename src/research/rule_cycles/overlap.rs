@@ -14,7 +14,12 @@ pub(super) struct Graft<'a> {
 pub(super) fn overlaps(rules: &RuleSet, first: RuleId) -> Vec<(&Rule, Vec<Graft<'_>>)> {
     let mut found = Vec::new();
     for part in rules.rules[first].result.walk().filter(|part| !part.is_constant) {
-        for second in rules.rules.values().filter(|second| !second.explores && second.pattern.root.op() == part.op()) {
+        for second in rules
+            .rules
+            .values()
+            .map(|rule| &**rule)
+            .filter(|second| !second.explores && second.pattern.root.op() == part.op())
+        {
             let ways = unify(part, &second.pattern.root, &second.pattern);
             found.extend(ways.into_iter().filter(|grafts| !grafts.is_empty()).map(|grafts| (second, grafts)));
         }

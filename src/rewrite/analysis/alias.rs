@@ -145,7 +145,7 @@ pub(crate) fn underlying(body: &Body, pointer: Value) -> Value {
     std::iter::successors(Some(pointer), step).take(MOST_STEPS + 1).last().unwrap_or(pointer)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Base {
     Global(GlobalId),
     Value(Value),

@@ -33,7 +33,7 @@ impl<'a> Application<'a> {
 
     /// Adds the rule's result to the graph.
     pub fn apply(&mut self, id: RuleId, graph: &mut impl Terms, found: &Match) -> Option<Id> {
-        let Rule { pattern, result, lowers, is_for_loops, .. } = &self.rules.rules[id];
+        let Rule { pattern, result, lowers, is_for_loops, .. } = &*self.rules.rules[id];
         if *lowers && !pattern.suits(result, graph, found, false)
             || *is_for_loops && !pattern.has_invariants(result, graph, found)
         {

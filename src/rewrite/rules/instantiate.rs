@@ -8,8 +8,7 @@ use super::pattern::{Fact, Pattern, ScalarVar, Term, TermKind, TypeVars};
 use crate::ir::{Effect, Flags, Op, Signature, Value};
 use crate::rewrite::analysis::Facts;
 use crate::rewrite::node::{
-    Id, Kind, Lanes, Node, Repertoire, Scalar, Terms, Ty, constant_lanes, float_literal, fold, lanes_of, mask,
-    signed,
+    Id, Kind, Lanes, Node, Repertoire, Scalar, Terms, Ty, constant_lanes, float_literal, fold, lanes_of, mask, signed,
 };
 
 impl Term {

@@ -18,7 +18,7 @@ mod resolve;
 mod syntax;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, Mutex};
 
 pub(crate) use apply::Application;
 pub(crate) use closed_form::STEP_BITS;
@@ -38,7 +38,7 @@ use crate::support::shipped::RULES;
 key!(pub(crate) RuleId);
 
 /// The command that rules run under.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub(crate) enum Purpose {
     Opt,
     Compile,
@@ -96,7 +96,7 @@ type Entry = (RuleId, [u64; 2]);
 /// Rewrite rules, each with a name of its own.
 #[derive(Clone, Debug, Default)]
 pub struct RuleSet {
-    pub(crate) rules: Arena<RuleId, Rule>,
+    pub(crate) rules: Arena<RuleId, Arc<Rule>>,
     by_name: Map<String, RuleId>,
     by_root: [Map<Op, Vec<Entry>>; 2],
 }
@@ -113,11 +113,18 @@ impl RuleSet {
     }
 
     pub(crate) fn shipped(purpose: Option<Purpose>, is_wanted: impl Fn(&str) -> bool) -> Self {
-        let mut rules = Self::default();
-        for (name, &contents) in RULES.iter().filter(|(name, _)| is_wanted(name)) {
-            let source = Source::from_bytes(format!("rules/{name}"), contents.into());
-            if let Err(error) = source.and_then(|source| rules.add_for(purpose, source)) {
-                unreachable!("the standard rules are well formed: {error}");
+        /// Several sets have the lowering rules.
+        type Files = Map<(&'static str, Option<Purpose>), Vec<Arc<Rule>>>;
+        static READ: LazyLock<Mutex<Files>> = LazyLock::new(Mutex::default);
+        let (mut rules, mut read) = (Self::default(), READ.lock().expect("the standard rules are well formed"));
+        for (&name, &contents) in RULES.iter().filter(|(name, _)| is_wanted(name)) {
+            let file = read.entry((name, purpose)).or_insert_with(|| {
+                let file =
+                    Source::from_bytes(format!("rules/{name}"), contents.into()).and_then(|it| read_rules(purpose, it));
+                file.unwrap_or_else(|error| unreachable!("the standard rules are well formed: {error}"))
+            });
+            if let Err(error) = file.iter().try_for_each(|rule| rules.insert(rule.clone())) {
+                unreachable!("the standard rules have distinct names: {error}");
             }
         }
         rules
@@ -130,67 +137,17 @@ impl RuleSet {
 
     /// Adds the rules in a text.
     pub fn add(&mut self, source: Source) -> Result<()> {
-        self.add_for(None, source)
-    }
-
-    fn add_for(&mut self, purpose: Option<Purpose>, source: Source) -> Result<()> {
-        let source = Arc::new(source);
-        let skipped = purpose.map(|purpose| if purpose == Purpose::Compile { "opt" } else { "compile" });
-        let mut parser = Parser::without_section(&source, skipped)?;
-        let (mut only, mut kind) = (None, None);
-        while parser.peek(0).is_some() || only.is_some() {
-            if parser.at_label() {
-                let [explores, lowers, is_for_input] = KINDS.map(|name| kind == Some(name));
-                let rule = Rule { only, explores, lowers, is_for_input, ..read_rule(&mut parser, &source)? };
-                if let Some(term) =
-                    rule.terms().find(|term| term.op().is_some_and(|op| !op.is_for_compile()) && !term.is_constant)
-                    && only == Some(Purpose::Compile)
-                {
-                    return Err(
-                        source.error(term.span.clone(), "legalization leaves no such operation, so it is for `opt`")
-                    );
-                }
-                if rule.is_for_loops && only != Some(Purpose::Compile) {
-                    return Err(source.error(rule.span, "a rule about loops belongs in `only compile`"));
-                }
-                if let Some(term) = rule.terms().find(|term| term.op().is_some_and(Op::is_for_vectors))
-                    && only != Some(Purpose::Compile)
-                {
-                    return Err(source.error(term.span.clone(), "a rule with this operation belongs in `only compile`"));
-                }
-                self.insert(rule)?;
-            } else if parser.eat("define") {
-                parser.definition()?;
-            } else if only.is_some() && parser.eat("}") {
-                (only, kind) = (None, None);
-            } else if only.is_none() && parser.eat("only") {
-                let purposes = [("opt", Purpose::Opt), ("compile", Purpose::Compile)];
-                let named = purposes.into_iter().find(|(name, _)| parser.eat(name));
-                only = Some(named.ok_or_else(|| parser.expected("`opt` or `compile`"))?.1);
-                kind = KINDS
-                    .into_iter()
-                    .filter(|&it| it != "lower" || only == Some(Purpose::Compile))
-                    .find(|it| parser.eat(it));
-                parser.expect("{")?;
-            } else {
-                return Err(parser.expected(if only.is_some() {
-                    "a rule or `}`"
-                } else {
-                    "a rule, as in `name: x + 0 <=> x`"
-                }));
-            }
-        }
-        Ok(())
+        read_rules(None, source)?.into_iter().try_for_each(|rule| self.insert(rule))
     }
 
     pub(crate) fn named(&self, name: &str) -> Option<RuleId> {
         self.by_name.get(name).copied()
     }
 
-    pub(crate) fn insert(&mut self, rule: Rule) -> Result<()> {
+    pub(crate) fn insert(&mut self, rule: Arc<Rule>) -> Result<()> {
         if let Some(&first) = self.by_name.get(&rule.name) {
             let message = format!("{} already has a rule named `{}`", self.rules[first].source.name, rule.name);
-            return Err(rule.source.error(rule.span, message));
+            return Err(rule.source.error(rule.span.clone(), message));
         }
         let (name, only, op) = (rule.name.clone(), rule.only, rule.pattern.root.op());
         let kinds = rule.pattern.program.operand_kinds;
@@ -222,7 +179,7 @@ impl RuleSet {
             let mut site = Site::new(graph, class, node);
             site.skips_non_minimal = true;
             for rule in self.at(purpose, graph, op, &site) {
-                let Rule { pattern, lowers, .. } = &self.rules[rule];
+                let Rule { pattern, lowers, .. } = &*self.rules[rule];
                 let is_lacking = || setting.repertoire.as_ref().is_some_and(|machine| machine.lacks(graph, node));
                 if (!is_only_a_not || pattern.root.is_not()) && (!lowers || is_lacking()) {
                     found(rule, &site);
@@ -243,7 +200,7 @@ impl RuleSet {
     pub(crate) fn first_result(&self, graph: &mut impl Terms, class: Id, node: &Node) -> Option<Id> {
         let Kind::Op(op) = node.kind else { return None };
         self.by_root[Purpose::Compile as usize].get(&op)?.iter().find_map(|&(id, _)| {
-            let (Rule { pattern, result, .. }, mut first) = (&self.rules[id], None);
+            let (Rule { pattern, result, .. }, mut first) = (&*self.rules[id], None);
             pattern.search_node(graph, &Site::new(graph, class, node), &mut u64::MAX.clone(), &mut |found| {
                 first.get_or_insert_with(|| found.clone());
             });
@@ -253,9 +210,14 @@ impl RuleSet {
     }
 
     /// Adds the first result of each wanted rule that applies to an e-node, in the rules' order.
-    pub(crate) fn results(&self, graph: &mut impl Terms, at: (Id, &Node), is_wanted: impl Fn(&Rule) -> bool) -> Vec<Id> {
+    pub(crate) fn results(
+        &self,
+        graph: &mut impl Terms,
+        at: (Id, &Node),
+        is_wanted: impl Fn(&Rule) -> bool,
+    ) -> Vec<Id> {
         let (Kind::Op(op), site) = (at.1.kind, Site::new(graph, at.0, at.1)) else { return Vec::new() };
-        let rules: Vec<_> = self.at(Purpose::Compile, graph, op, &site).map(|id| &self.rules[id]).collect();
+        let rules: Vec<_> = self.at(Purpose::Compile, graph, op, &site).map(|id| &*self.rules[id]).collect();
         let result = |Rule { pattern, result, .. }: &Rule| {
             let mut first = None;
             pattern.search_node(graph, &site, &mut u64::MAX.clone(), &mut |found| {
@@ -294,6 +256,57 @@ pub(crate) fn rule_files(path: &Path) -> Result<Vec<PathBuf>> {
 fn is_rule_file(path: &Path) -> bool {
     let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     !is_hidden && path.extension().is_some_and(|extension| extension == "rules")
+}
+
+/// With a purpose, the sections for the other are passed over.
+fn read_rules(purpose: Option<Purpose>, source: Source) -> Result<Vec<Arc<Rule>>> {
+    let source = Arc::new(source);
+    let skipped = purpose.map(|purpose| if purpose == Purpose::Compile { "opt" } else { "compile" });
+    let mut parser = Parser::without_section(&source, skipped)?;
+    let (mut rules, mut only, mut kind) = (Vec::new(), None, None);
+    while parser.peek(0).is_some() || only.is_some() {
+        if parser.at_label() {
+            let [explores, lowers, is_for_input] = KINDS.map(|name| kind == Some(name));
+            let rule = Rule { only, explores, lowers, is_for_input, ..read_rule(&mut parser, &source)? };
+            if let Some(term) =
+                rule.terms().find(|term| term.op().is_some_and(|op| !op.is_for_compile()) && !term.is_constant)
+                && only == Some(Purpose::Compile)
+            {
+                return Err(
+                    source.error(term.span.clone(), "legalization leaves no such operation, so it is for `opt`")
+                );
+            }
+            if rule.is_for_loops && only != Some(Purpose::Compile) {
+                return Err(source.error(rule.span, "a rule about loops belongs in `only compile`"));
+            }
+            if let Some(term) = rule.terms().find(|term| term.op().is_some_and(Op::is_for_vectors))
+                && only != Some(Purpose::Compile)
+            {
+                return Err(source.error(term.span.clone(), "a rule with this operation belongs in `only compile`"));
+            }
+            rules.push(Arc::new(rule));
+        } else if parser.eat("define") {
+            parser.definition()?;
+        } else if only.is_some() && parser.eat("}") {
+            (only, kind) = (None, None);
+        } else if only.is_none() && parser.eat("only") {
+            let purposes = [("opt", Purpose::Opt), ("compile", Purpose::Compile)];
+            let named = purposes.into_iter().find(|(name, _)| parser.eat(name));
+            only = Some(named.ok_or_else(|| parser.expected("`opt` or `compile`"))?.1);
+            kind = KINDS
+                .into_iter()
+                .filter(|&it| it != "lower" || only == Some(Purpose::Compile))
+                .find(|it| parser.eat(it));
+            parser.expect("{")?;
+        } else {
+            return Err(parser.expected(if only.is_some() {
+                "a rule or `}`"
+            } else {
+                "a rule, as in `name: x + 0 <=> x`"
+            }));
+        }
+    }
+    Ok(rules)
 }
 
 fn read_rule(parser: &mut Parser<'_>, source: &Arc<Source>) -> Result<Rule> {

@@ -104,7 +104,7 @@ impl Derivation {
             Self::Half(_) => source / 2,
             Self::Twice(_) => source.saturating_mul(2),
             Self::Recast(from, to) => {
-                u16::try_from(u32::from(source) * scalar(from.scalar).bits() / scalar(to).bits()).unwrap_or(0)
+                u16::try_from(u32::from(source.max(1)) * scalar(from.scalar).bits() / scalar(to).bits()).unwrap_or(0)
             }
         }
     }

@@ -10,7 +10,7 @@ use crate::target::{Entry, FormId, Instance, Instruction, OperandId, Role, Targe
 use crate::verify::smt::PatternProver;
 
 pub(super) fn check(target: &Target, findings: &mut Findings) -> Result<()> {
-    let entries = || target.instructions.values().map(|it| &it.entry).chain(target.alternatives.values());
+    let entries = || target.written().map(|it| &it.entry).chain(target.alternatives.values());
     let roles: Vec<Role> = entries().flat_map(|entry| entry.roles.iter().copied()).collect();
     let mut checker = Checker { target, prover: PatternProver::new(), types: Arena::default() };
     let mut verdicts = OrderedMap::<_, Option<String>>::default();
@@ -30,7 +30,7 @@ pub(super) fn check(target: &Target, findings: &mut Findings) -> Result<()> {
         }
         checker.types.push(types);
     }
-    for (index, instruction) in target.instructions.values().enumerate().filter(|it| it.1.widest.is_none()) {
+    for (index, instruction) in target.written().enumerate().filter(|it| it.1.widest.is_none()) {
         let (entry, mut typings) = (&instruction.entry, checker.typings(&instruction.entry));
         let root = &entry.pattern.root;
         let first = if root.op() == Some(Op::Also) { &root.args()[0] } else { root };
@@ -46,7 +46,7 @@ pub(super) fn check(target: &Target, findings: &mut Findings) -> Result<()> {
         let is_rival = |&(other, rival): &(usize, &Instruction)| {
             other != index && rival.entry.source <= entry.source && rival.widest.is_none()
         };
-        let mut rivals = target.instructions.values().enumerate().filter(is_rival);
+        let mut rivals = target.written().enumerate().filter(is_rival);
         let better = rivals.find(|&(other, rival)| beats(target, rival, instruction, other < index));
         let better = better.map(|(_, rival)| format!("`{}` matches whatever it does, and costs no more", rival.name));
         note(entry, format!("`{}`", instruction.name), checker.obstacle(entry, &typings)?.or(unread).or(better));
@@ -78,7 +78,7 @@ impl<'a> Checker<'a> {
 
     fn is_given(&self, form: FormId) -> bool {
         let target = self.target;
-        let mut results = target.instructions.values().filter_map(|instruction| instruction.result);
+        let mut results = target.written().filter_map(|instruction| instruction.result);
         target.reg_classes.values().any(|reg_class| reg_class.form == form) || results.any(|result| result == form)
     }
 

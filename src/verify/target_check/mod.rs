@@ -49,7 +49,7 @@ pub(crate) fn check(target: &Target) -> Result<Report> {
     dead::check(target, &mut findings)?;
 
     // A description's own instructions are named before those of its base.
-    let mut instructions: Vec<&Instruction> = target.instructions.values().collect();
+    let mut instructions: Vec<&Instruction> = target.written().collect();
     instructions.sort_by_key(|instruction| std::cmp::Reverse(instruction.entry.source));
     let progress = Progress::new(instructions.len());
     // Each chunk has a solver of its own, so the answers do not depend on the number of threads.

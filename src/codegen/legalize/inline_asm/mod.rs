@@ -1,7 +1,8 @@
 //! Inline assembly, and the builtins that a description writes in the same notation.
 //!
-//! Each operand gets a fixed register, a constant or a place in memory here, and the text is filled in at once. Later
-//! stages see a `MachineCall` that changes nothing but its results, the glue and memory.
+//! Each operand gets a register, a constant or a place in memory here, and the text is filled in at once. Later stages
+//! see a `MachineCall` that changes nothing but its results, the glue and memory. The registers are fixed, unless the
+//! statement is as plain as an instruction of a description: then the allocator picks them.
 
 mod constraints;
 mod registers;

@@ -9,7 +9,7 @@ use crate::codegen::legalize::builder::Builder;
 use crate::codegen::legalize::memory::Place;
 use crate::codegen::legalize::scalar::{Kind, Scalar, Scalars};
 use crate::codegen::legalize::shape::{Member, unsupported};
-use crate::ir::{Assembly, Block, Constant, Fragment, Inst, MachineCall, Opcode, Reg, Type, Value};
+use crate::ir::{Assembly, Block, Constant, Fragment, Inst, MachineCall, Opcode, Placement, Reg, Type, Value};
 use crate::support::diagnostic::{Error, Result};
 use crate::target::assembler::{Assembler, Choice, Duty, Spelled};
 
@@ -285,7 +285,36 @@ impl<'a> Lowered<'_, 'a> {
         Ok(Some(if kind.is_float() { whole } else { whole.zext(builder.part_bits(bits.max(32))) }))
     }
 
-    fn assembly(&mut self, statement: &Statement<'_>) -> Result<Assembly> {
+    /// If any register of its class will do for each operand, and at most one is written: the registers that were picked,
+    /// those of the inputs and then the output's, each with all that the allocator has in their place.
+    fn placed(&self, statement: &Statement<'_>, clobbered: &[Reg]) -> Option<(Placement, Vec<(Reg, Vec<Reg>)>)> {
+        let (target, indices) = (self.builder.target, 0..self.ways.len());
+        let (mut inputs, mut outputs, mut placement) =
+            (Vec::new(), Vec::new(), Placement { is_tied: false, is_early: false });
+        for index in indices.clone() {
+            let Some((named, seen)) = self.registers[index] else { continue };
+            let all = target.allocatable(target.registers[named].reg_class, false);
+            let is_free = match &self.ways[index] {
+                Way::Register(choices, _) => all.iter().all(|register| choices.contains(register)),
+                _ => true,
+            };
+            (is_free && named == seen).then_some(())?;
+            let is_written = self.is_output(index) && self.addresses[index].is_none();
+            placement.is_early |= self.is_output(index) && (!is_written || self.operands[index].constraint.is_early);
+            if is_written && self.source(index).is_some() {
+                placement.is_tied = true;
+                inputs.insert(0, (named, all.clone()));
+            }
+            if is_written { &mut outputs } else { &mut inputs }.push((named, all));
+        }
+        let is_shared = |input: &(Reg, _)| outputs.iter().any(|output| output.0 == input.0);
+        let is_plain = statement.labels == 0 && !statement.may_unwind && clobbered.is_empty() && outputs.len() <= 1;
+        let is_stacked = indices.into_iter().any(|index| matches!(self.ways[index], Way::Stacked(_)));
+        (is_plain && !is_stacked && !inputs.iter().skip(placement.is_tied.into()).any(is_shared)).then_some(())?;
+        Some((placement, [inputs, outputs].concat()))
+    }
+
+    fn assembly(&mut self, statement: &Statement<'_>, placed: &[(Reg, Vec<Reg>)]) -> Result<Assembly> {
         for index in 0..self.ways.len() {
             self.spots[index] = match self.ways[index] {
                 Way::Number(number) => Spot::Number(number),
@@ -297,7 +326,8 @@ impl<'a> Lowered<'_, 'a> {
                 _ => continue,
             };
         }
-        let mut writer = Writer { assembler: self.assembler, id: statement.id.unwrap_or(0), fragments: Vec::new() };
+        let mut writer =
+            Writer { assembler: self.assembler, id: statement.id.unwrap_or(0), fragments: Vec::new(), placed };
         let proxied = |index: usize| self.registers[index].filter(|(named, seen)| named != seen);
         let indices = || 0..self.ways.len();
         let entering = indices().filter(|&index| self.source(index).is_some()).filter_map(proxied);
@@ -324,17 +354,23 @@ impl<'a> Lowered<'_, 'a> {
         }
         let leaving = indices().filter(|&index| self.is_output(index)).filter_map(proxied);
         writer.fragments.extend(leaving.map(|(from, to)| Fragment::Move { from, to }));
-        Ok(Assembly { fragments: writer.fragments, is_unique: statement.id.is_some() && !statement.text.is_empty() })
+        Ok(Assembly {
+            fragments: writer.fragments,
+            is_unique: statement.id.is_some() && !statement.text.is_empty(),
+            placement: None,
+        })
     }
 
     /// Appends the call, and gives it with the operands that are its first results.
     fn run(&mut self, statement: &Statement<'_>, clobbered: &[Reg]) -> Result<(Value, Vec<usize>)> {
         let (builder, traits) = (self.builder, &self.assembler.registers);
-        let mut call = MachineCall {
-            assembly: Some(self.assembly(statement)?),
-            may_unwind: statement.may_unwind,
-            ..MachineCall::default()
-        };
+        // A modifier may be for some registers only.
+        let placed = self.placed(statement, clobbered).and_then(|(placement, placed)| {
+            Some((Assembly { placement: Some(placement), ..self.assembly(statement, &placed).ok()? }, placed))
+        });
+        let (assembly, placed) = placed.map_or_else(|| self.assembly(statement, &[]).map(|it| (it, Vec::new())), Ok)?;
+        let mut call =
+            MachineCall { assembly: Some(assembly), may_unwind: statement.may_unwind, ..MachineCall::default() };
         let (mut args, mut outputs) = (vec![builder.int(builder.word, 0).value()], Vec::new());
         for (index, registers) in self.registers.iter().enumerate() {
             let &Some((_, register)) = registers else { continue };
@@ -355,6 +391,12 @@ impl<'a> Lowered<'_, 'a> {
                 call.results.push(register);
                 outputs.push(index);
             }
+        }
+        if !placed.is_empty() {
+            let held = |register| call.args.iter().position(|&own| own == register).map(|at| args[at + 1]);
+            let inputs = placed[..placed.len() - outputs.len()].iter().filter_map(|input| held(input.0));
+            args = [args[0]].into_iter().chain(inputs).collect();
+            call.args.clear();
         }
         for &register in clobbered {
             if !matches!(traits[register].duty, Duty::Link | Duty::Reserved) && !call.results.contains(&register) {

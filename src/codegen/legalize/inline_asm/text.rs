@@ -26,6 +26,8 @@ pub(super) struct Writer<'a> {
     /// What `${:uid}` stands for.
     pub id: u64,
     pub fragments: Vec<Fragment>,
+    /// The registers that only stand for the allocator's choices, each with what it may choose, in the order of places.
+    pub placed: &'a [(Reg, Vec<Reg>)],
 }
 
 impl Writer<'_> {
@@ -86,7 +88,15 @@ impl Writer<'_> {
 
     fn spot(&mut self, spot: Spot, modifier: Option<char>, dialect: usize) -> Option<()> {
         let assembler = self.assembler;
-        let find = |what, bits| assembler.spellings.get(&(modifier, what))?.iter().find(|it| bits <= it.most_bits);
+        let find = |what, bits| assembler.spelling(what, modifier, bits);
+        if let Spot::Register(register, bits) = spot
+            && let Some(place) = self.placed.iter().rposition(|placed| placed.0 == register)
+        {
+            self.fragments.push(Fragment::Register { place, modifier, bits, dialect });
+            let is_spelled =
+                |&choice| find(Spelled::Register(choice), bits).is_some_and(|it| !it.texts[dialect].contains('{'));
+            return self.placed[place].1.iter().all(is_spelled).then_some(());
+        }
         let spelling = match spot {
             Spot::Label(index) => {
                 self.fragments.push(Fragment::Label(index));

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Kind, Lane, Scalars, Vector};
+use super::{Kind, Lane, Scalars, Use, Vector};
 use crate::codegen::legalize::function::Lowering;
 use crate::codegen::legalize::memory::Place;
 use crate::codegen::legalize::shape::lanes;
@@ -88,7 +88,22 @@ impl<'a> Lowering<'a> {
         let Some(kind) = self.held(ty).filter(|&kind| kind != Kind::BOOL && access.ordering.is_none()) else {
             return Ok(None);
         };
-        Ok(Some(self.place(self.pointer(address)?, ty, access).load_vector(kind, lanes(ty) as usize)))
+        if let Some(sorted) =
+            (!access.volatile).then(|| self.interleaved_load(value, kind, address)).transpose()?.flatten()
+        {
+            return Ok(Some(sorted));
+        }
+        // Each piece of an extension can then have a load of its own.
+        let piece = match self.load_uses.get(&value) {
+            Some(&Use::Extended(bits @ (16 | 32 | 64)))
+                if self.builder.target.has_extending_loads && !access.volatile =>
+            {
+                Kind::Int(bits)
+            }
+            _ => kind,
+        };
+        let place = self.place(self.pointer(address)?, ty, access);
+        Ok(Some(place.load_in_pieces(kind, lanes(ty) as usize, self.builder.most_lanes(piece))))
     }
 
     fn vector_store(&self, value: Value, access: &Access, address: Value) -> Result<Option<Vector<'a>>> {
@@ -103,7 +118,9 @@ impl<'a> Lowering<'a> {
         if !is_held || is_left {
             return Ok(None);
         }
-        self.place(self.pointer(address)?, ty, access).store_vector(&self.vector(value)?);
+        if access.volatile || !self.interleaved_store(value, address)? {
+            self.place(self.pointer(address)?, ty, access).store_vector(&self.vector(value)?);
+        }
         Ok(self.nothing())
     }
 
@@ -146,7 +163,8 @@ impl<'a> Lowering<'a> {
                     let picked = index.and_then(|index| vectors[0].lanes.iter().chain(&vectors[1].lanes).nth(index));
                     picked.copied().unwrap_or(Lane::Poison)
                 };
-                vectors[0].with_lanes(vectors[2].lanes.iter().map(pick)).settled()
+                let picked = vectors[0].with_lanes(vectors[2].lanes.iter().map(pick));
+                if self.stored_fields(value).is_some() { picked } else { picked.settled() }
             }
             Op::PtrToInt | Op::IntToPtr => vectors[0].resized(kind.bits(), Op::ZExt),
             Op::FFalse | Op::FTrue => Vector::splat(builder.int(1, (op == Op::FTrue).into()), vectors[0].lanes.len()),

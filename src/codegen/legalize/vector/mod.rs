@@ -7,11 +7,13 @@
 mod accesses;
 mod casts;
 mod instructions;
+mod interleaved;
 mod intrinsics;
 mod pieces;
 mod sums;
 mod unused;
 
+pub(super) use interleaved::{Use, load_uses};
 use smallvec::SmallVec;
 pub(super) use sums::summed;
 pub(super) use unused::remove_unused;

@@ -12,7 +12,7 @@ use crate::codegen::regalloc::clobbers;
 use crate::codegen::regalloc::liveness::{LiveIn, live_out};
 use crate::ir::{Block, Op, Reg};
 use crate::support::arena::{Arena, Map};
-use crate::target::{Instruction, Target};
+use crate::target::Instruction;
 
 pub(super) type Point = u32;
 pub(super) const STEP: Point = 3;
@@ -263,7 +263,7 @@ impl Builder<'_> {
                     self.note(
                         value,
                         step,
-                        if is_foldable(target, inst, field) { UseKind::Foldable } else { UseKind::Read },
+                        if is_foldable(self.context, inst, field) { UseKind::Foldable } else { UseKind::Read },
                     );
                     (value, step + if instruction.is_some_and(|instruction| instruction.is_early) { 2 } else { 1 })
                 }
@@ -300,8 +300,11 @@ impl Builder<'_> {
 }
 
 /// Whether a spill slot may stand in a field. An instruction has room for one memory operand.
-fn is_foldable(target: &Target, inst: &Inst, field: usize) -> bool {
-    let Some(instruction) = inst.described(target).filter(|_| !inst.reads_memory) else { return false };
+/// One for vectors may need it aligned, which it is not if the stack comes with less than the convention's alignment.
+fn is_foldable(context: &Context<'_>, inst: &Inst, field: usize) -> bool {
+    let (target, is_aligned) = (context.target, context.legal.settings.incoming_stack_align.is_none());
+    let described = inst.described(target).filter(|it| !inst.reads_memory && (is_aligned || it.widest.is_none()));
+    let Some(instruction) = described else { return false };
     instruction.entry.spillable.contains(&field)
         || inst.args.iter().any(|arg| match *arg {
             Arg::Nested(alternative, start) => {

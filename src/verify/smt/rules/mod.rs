@@ -152,7 +152,7 @@ pub(crate) fn needless_rules(rules: &RuleSet) -> Vec<String> {
             (!is_mutual || other_id < id).then(|| rule.source.error(rule.span.clone(), text).to_string())
         })
     };
-    rules.rules.iter().filter_map(message).collect()
+    rules.rules.iter().map(|(id, rule)| (id, &**rule)).filter_map(message).collect()
 }
 
 struct Checker<'a> {
