@@ -53,3 +53,8 @@ fn combines() {
 fn lowering() {
     probe("lowering");
 }
+
+#[test]
+fn vectors() {
+    probe("vectors");
+}

@@ -112,7 +112,11 @@ fn splat_of(graph: &impl Terms, class: Id) -> Option<Id> {
 
 impl Probe {
     pub fn new(op: Op, flags: Flags, ty: Ty, operands: impl IntoIterator<Item = (Ty, Shown)>) -> Self {
-        let kept = if op == Op::Trunc { Flags::NUW | Flags::NSW } else { Flags::EDGE_POISON };
+        let kept = match op {
+            Op::Trunc => Flags::NUW | Flags::NSW,
+            Op::MinNum | Op::MaxNum => Flags::NNAN | Flags::NSZ,
+            _ => Flags::EDGE_POISON,
+        };
         let mut probe = Self { op, flags: flags & kept, ty, operands: operands.into_iter().collect() };
         if let Some(less) = op.mirrored_less() {
             probe.op = less;

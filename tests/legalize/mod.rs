@@ -4,8 +4,11 @@ mod arithmetic;
 use crate::common;
 mod rust;
 mod signatures;
+mod vector_programs;
+mod vectors;
 
 use std::fs;
+use std::ops::Range;
 use std::process::Command;
 
 use crate::common::machines::{MACHINES, Machine};
@@ -48,6 +51,12 @@ impl Bench {
         let command = self.1.command("./program");
         self.run(&command[0], &command[1..].iter().map(String::as_str).collect::<Vec<_>>())
     }
+}
+
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    let Ok(range) = std::env::var("GLAIR_SEEDS") else { return usual };
+    let (first, end) = range.split_once("..").unwrap();
+    first.parse().unwrap()..end.parse().unwrap()
 }
 
 fn path(name: &str) -> String {

@@ -43,12 +43,6 @@ struct Sides {
     signatures: Vec<String>,
 }
 
-fn seeds() -> std::ops::Range<u64> {
-    let range = std::env::var("GLAIR_SEEDS").unwrap_or("0..1".into());
-    let (first, end) = range.split_once("..").unwrap();
-    first.parse().unwrap()..end.parse().unwrap()
-}
-
 fn pick<T: Copy>(rng: &mut Rng, options: &[T]) -> T {
     options[rng.usize(..options.len())]
 }
@@ -91,7 +85,8 @@ fn agree(write: impl Fn(&Bench, &mut Rng) -> Sides) {
         let bench = Bench::new(machine);
         call_both_ways(&bench, &write(&bench, &mut Rng::with_seed(seed)), seed)
     };
-    let faults: Vec<_> = seeds().flat_map(|seed| MACHINES.map(|machine| (seed, machine))).flat_map(attempt).collect();
+    let faults: Vec<_> =
+        super::seeds(0..1).flat_map(|seed| MACHINES.map(|machine| (seed, machine))).flat_map(attempt).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 

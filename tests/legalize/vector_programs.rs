@@ -245,7 +245,8 @@ impl Function<'_> {
             5 => {
                 let [from, to] = [(); 2].map(|()| self.rng.usize(..shape.0));
                 let (loaded, is_loaded) = (self.load(lane), self.rng.bool());
-                let scalar = if is_loaded { loaded } else { self.emit(lane, format!("extractelement {a}, i64 {from}")) };
+                let scalar =
+                    if is_loaded { loaded } else { self.emit(lane, format!("extractelement {a}, i64 {from}")) };
                 self.emit(shape, format!("insertelement {}, {scalar}, i64 {to}", if is_loaded { a } else { &b }))
             }
             6 => {
@@ -338,7 +339,8 @@ impl Function<'_> {
                 self.binary(shift, &rounded, &wide.splat(1))
             }
             1 | 2 => {
-                let (op, count) = (self.word("mul mul add"), self.pick(&[bits, bits, bits - 1, bits + 3, 4]) % wide.bits());
+                let (op, count) =
+                    (self.word("mul mul add"), self.pick(&[bits, bits, bits - 1, bits + 3, 4]) % wide.bits());
                 let (product, rounding) = (self.binary(op, &x, &y), self.rng.i64(0..2) << count >> 1);
                 let rounded = if rounding == 0 { product } else { self.binary("add", &product, &wide.splat(rounding)) };
                 self.binary(shift, &rounded, &wide.splat(count as i64))
@@ -376,8 +378,10 @@ impl Function<'_> {
 
     fn float_step(&mut self, a: &Value, b: &Value) -> Value {
         let (shape, bits) = (a.0, self.pick(&ELEMENTS).bits());
-        let op = self.word("fadd fsub fmul fdiv fneg fabs sqrt floor ceil trunc rint copysign fma minnum maxnum \
-             olt ogt fptosi fptoui fptosi fptoui resize resize bitcast");
+        let op = self.word(
+            "fadd fsub fmul fdiv fneg fabs sqrt floor ceil trunc rint copysign fma minnum maxnum \
+             olt ogt fptosi fptoui fptosi fptoui resize resize bitcast",
+        );
         match op {
             "fadd" | "fsub" | "fmul" | "fdiv" => self.binary(op, a, b),
             "fneg" => self.emit(shape, format!("fneg {a}")),
@@ -425,7 +429,13 @@ impl Function<'_> {
 
 /// The function `@f{seed}`, with the attributes `#0`.
 pub fn function(seed: u64) -> String {
-    let mut function = Function { rng: &mut Rng::with_seed(seed), text: String::new(), names: 0, block: "entry".into(), calls: seed.is_multiple_of(3) };
+    let mut function = Function {
+        rng: &mut Rng::with_seed(seed),
+        text: String::new(),
+        names: 0,
+        block: "entry".into(),
+        calls: seed.is_multiple_of(3),
+    };
     let shape = Shape(function.pick(&COUNTS), function.pick(&ELEMENTS));
     let mut value = function.load(shape);
     for _ in 0..function.pick(&[1, 1, 2, 3, 5]) {
@@ -433,7 +443,9 @@ pub fn function(seed: u64) -> String {
     }
     let value = if let Float(_) = value.0.1 { function.without_nan(&value) } else { value };
     let body = function.text;
-    format!("define void @f{seed}(ptr %in, ptr %out) #0 {{\nentry:\n{body}  store {value}, ptr %out, align 1\n  ret void\n}}\n")
+    format!(
+        "define void @f{seed}(ptr %in, ptr %out) #0 {{\nentry:\n{body}  store {value}, ptr %out, align 1\n  ret void\n}}\n"
+    )
 }
 
 pub fn program(seeds: std::ops::Range<u64>) -> String {

@@ -173,7 +173,7 @@ impl<'a> Lowering<'a> {
             }
             _ => builder.apply_to(
                 op,
-                flags & KEPT,
+                if matches!(op, Op::MinNum | Op::MaxNum) { flags } else { flags & KEPT },
                 kind,
                 &vectors.iter().map(Vector::operand).collect::<SmallVec<[_; 3]>>(),
             ),

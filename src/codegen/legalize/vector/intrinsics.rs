@@ -202,7 +202,12 @@ impl<'a> Vector<'a> {
             }
             rest.extend(vector.lanes[count / 2 * 2..].iter().map(|&odd| builder.scalar_of(vector.kind, odd)));
             let [low, high] = [0, count / 2].map(|start| vector.with_lanes(vector.run(start, count / 2)));
-            vector = low.with(step, &high);
+            let kept = if matches!(step, Op::MinNum | Op::MaxNum) {
+                flags & (Flags::NNAN | Flags::NSZ)
+            } else {
+                Flags::empty()
+            };
+            vector = builder.apply_to(step, kept, vector.kind, &[&low, &high].map(Operand::Vector));
         }
     }
 
