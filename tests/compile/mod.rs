@@ -85,12 +85,14 @@ fn files_from_other_systems_give_the_same_code() {
 fn same_code_with_line_end(end: &str) {
     let folder = tempfile::tempdir().unwrap();
     let originals = ["tests/select/division.ll", "rules/selection.rules", "targets/x86-64.target"];
-    let saved = originals.map(|original| {
-        let path = folder.path().join(format!("größe {}", original.replace('/', " ")));
+    let save = |original: &str, path: std::path::PathBuf| {
         let text = fs::read_to_string(original).unwrap().replace('\n', end).replace("  ", "\t");
         fs::write(&path, format!("\u{feff}{text}")).unwrap();
         path.to_str().unwrap().to_owned()
-    });
+    };
+    let saved = originals.map(|it| save(it, folder.path().join(format!("größe {}", it.replace('/', " ")))));
+    fs::create_dir(folder.path().join("x86-64")).unwrap();
+    save("targets/x86-64/floats", folder.path().join("x86-64/floats"));
     let compile = |[input, rules, target]: [&str; 3]| {
         common::glair(["compile", input, "--rules", rules, "--target", target]).success()
     };

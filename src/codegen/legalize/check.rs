@@ -105,6 +105,7 @@ fn is_well_formed(legal: &Legal, value: Value) -> bool {
         Opcode::Store(_) => *body.ty(inst.args[0]).scalar() != Type::BOOL,
         Opcode::Phi => all_have(&inst.args, ty),
         Opcode::Ret => inst.args.len() == legal.results.len(),
+        Opcode::MachineCall(call) if inst.assembly().is_some_and(|it| it.placement.is_some()) => call.args.is_empty(),
         Opcode::MachineCall(call) => inst.args.len() == call.args.len() + 1,
         Opcode::Branch => all_have(&inst.args, &Type::BOOL),
         Opcode::Alloca { .. } | Opcode::CallResult(_) | Opcode::ArgumentArea(_) => true,

@@ -240,14 +240,18 @@ fn check(rule: &Rule) -> Result<(), String> {
 
 /// Folding knows no pointers, tuples or memory, and makes no choices. A question about a condition is never answered
 /// for leaves, and only an engine folds a mask that a result computes. `opt --verify` holds the engines to the
-/// other rules.
+/// other rules, and the random programs on vectors to those for the pieces of `compile`.
 fn is_evaluated(rule: &Rule) -> bool {
     let is_beyond = |term: &Term| match term.kind {
         TermKind::Op(op, ..) => op.is_for_opt() || op.is_for_loops() || matches!(op, Op::PtrToInt | Op::IntToPtr),
         ref kind => matches!(kind, TermKind::Undef | TermKind::Query(..)),
     };
     let computes_mask = |term: &Term| term.op() == Some(Op::ShuffleVector) && term.args()[2].op().is_some();
-    !rule.terms().any(is_beyond) && !rule.result.has(|op| op == Op::Freeze) && !rule.result.walk().any(computes_mask)
+    let is_for_pieces = rule.only == Some(Purpose::Compile) && rule.pattern.shapes.contains(&Shape::Vector);
+    !is_for_pieces
+        && !rule.terms().any(is_beyond)
+        && !rule.result.has(|op| op == Op::Freeze)
+        && !rule.result.walk().any(computes_mask)
 }
 
 #[test]

@@ -5,7 +5,7 @@ use crate::rewrite::rules::TermKind;
 use crate::target::{Entry, Role, Target, Template};
 
 pub(super) fn check(target: &Target, findings: &mut Findings) {
-    for instruction in target.instructions.values().filter(|instruction| instruction.alias.is_none()) {
+    for instruction in target.written().filter(|instruction| instruction.alias.is_none()) {
         let (entry, subject) = (&instruction.entry, format!("`{}`", instruction.name));
         let is_implied = |var| instruction.tied == Some(var) || instruction.fixed.iter().any(|fixed| fixed.0 == var);
         for text in [&entry.text].into_iter().chain(&instruction.inverse) {
@@ -18,7 +18,7 @@ pub(super) fn check(target: &Target, findings: &mut Findings) {
             findings.add(origin(entry), "out", message);
         }
     }
-    let fixed = target.instructions.values().flat_map(|it| it.fixed.iter().map(|fixed| it.entry.roles[fixed.0]));
+    let fixed = target.written().flat_map(|it| it.fixed.iter().map(|fixed| it.entry.roles[fixed.0]));
     let fixed: Vec<Role> = fixed.collect();
     for (id, operand) in target.operands.iter() {
         let is_fixed = fixed.contains(&Role::Operand(id));
