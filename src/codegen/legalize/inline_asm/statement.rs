@@ -13,6 +13,9 @@ use crate::ir::{Assembly, Block, Constant, Fragment, Inst, MachineCall, Opcode, 
 use crate::support::diagnostic::{Error, Result};
 use crate::target::assembler::{Assembler, Choice, Duty, Spelled};
 
+/// A register that was picked for an operand, and all that the allocator has in its place.
+type Placed = (Reg, Vec<Reg>);
+
 /// Far more than any machine has registers for. The work on a statement grows with the square of this.
 const MAX_OPERANDS: usize = 256;
 /// The offsets from a slot or a global that leave room for its own distance from the stack pointer or the code.
@@ -287,7 +290,7 @@ impl<'a> Lowered<'_, 'a> {
 
     /// If any register of its class will do for each operand, and at most one is written: the registers that were picked,
     /// those of the inputs and then the output's, each with all that the allocator has in their place.
-    fn placed(&self, statement: &Statement<'_>, clobbered: &[Reg]) -> Option<(Placement, Vec<(Reg, Vec<Reg>)>)> {
+    fn placed(&self, statement: &Statement<'_>, clobbered: &[Reg]) -> Option<(Placement, Vec<Placed>)> {
         let (target, indices) = (self.builder.target, 0..self.ways.len());
         let (mut inputs, mut outputs, mut placement) =
             (Vec::new(), Vec::new(), Placement { is_tied: false, is_early: false });
@@ -314,7 +317,7 @@ impl<'a> Lowered<'_, 'a> {
         Some((placement, [inputs, outputs].concat()))
     }
 
-    fn assembly(&mut self, statement: &Statement<'_>, placed: &[(Reg, Vec<Reg>)]) -> Result<Assembly> {
+    fn assembly(&mut self, statement: &Statement<'_>, placed: &[Placed]) -> Result<Assembly> {
         for index in 0..self.ways.len() {
             self.spots[index] = match self.ways[index] {
                 Way::Number(number) => Spot::Number(number),
