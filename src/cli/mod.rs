@@ -1,7 +1,6 @@
 //! The command line. Each subcommand has a file, with its flags and its `run`.
 
 mod bench;
-mod cache;
 mod cc;
 mod check;
 mod compile;

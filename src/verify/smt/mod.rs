@@ -7,7 +7,6 @@
 mod abstraction;
 mod addresses;
 mod calls;
-mod fingerprint;
 mod floats;
 mod formula;
 mod function;
@@ -24,7 +23,7 @@ mod tests;
 
 use std::fmt;
 
-pub(crate) use self::patterns::{Keys, PatternProver, Proof, Topic};
+pub(crate) use self::patterns::{FLOATS, PatternProver, Proof};
 use self::refinement::Definition;
 pub(crate) use self::rules::{Ledger, Report, Settings, needless_rules};
 use self::solver::Solver;
