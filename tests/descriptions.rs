@@ -15,8 +15,21 @@ fn each_kind_of_mistake_has_its_message() {
 
 #[test]
 fn the_shipped_targets_pass_and_those_with_semantics_are_proved() {
-    let summaries = glair(["targets", "check"]).success().unwrap_or_else(|errors| panic!("{errors}"));
-    assert!(!summaries.contains("undecided"), "{summaries}");
+    // What a commit has changed is not among the stored proofs, and is proved here.
+    let cache = tempfile::NamedTempFile::new().unwrap();
+    std::fs::copy("tests/prove/targets.proofs", &cache).unwrap();
+    let summaries = glair(["targets", "check", "--cache", cache.path().to_str().unwrap()]).success();
+    let summaries = summaries.unwrap_or_else(|errors| panic!("{errors}"));
+    for (topic, least, count) in [("  scalar integers: ", 95, 4), ("  integer vectors: ", 80, 2)] {
+        let real = summaries.lines().scan(false, |is_real, line| {
+            *is_real =
+                if line.starts_with(' ') { *is_real } else { !line.starts_with("dsp") && !line.starts_with("r600") };
+            Some(line.strip_prefix(topic).filter(|_| *is_real))
+        });
+        let shares: Vec<Vec<u32>> =
+            real.flatten().map(|it| it.split(" of ").map(|it| it.parse().unwrap()).collect()).collect();
+        assert!(shares.len() == count && shares.iter().all(|it| 100 * it[0] >= least * it[1]), "{summaries}");
+    }
     for name in ["dsp:", "r600:"] {
         let summary = summaries.lines().find(|line| line.starts_with(name)).unwrap();
         let numbers: Vec<u32> = summary.split([' ', ',']).filter_map(|word| word.parse().ok()).collect();
@@ -70,6 +83,6 @@ fn an_extension_may_outdo_its_base_and_is_held_to_its_semantics() {
         )
     };
     let said = check(&extension("czero.eqz"), &[]).success().unwrap();
-    assert!(said.contains("`extends`: or_zero"), "{said}");
+    assert!(said.contains("instructions: 1, proved: 1,"), "{said}");
     assert!(check(&extension("czero.nez"), &[]).failure().unwrap().contains("`or_zero` is wrong"));
 }

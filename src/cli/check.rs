@@ -5,12 +5,13 @@ use std::process::ExitCode;
 
 use rayon::prelude::*;
 
+use super::cache::Cache;
 use super::files;
 use super::options::load_rules;
 use crate::rewrite::rules::Rule;
-use crate::support::diagnostic::{Error, Result, Source};
+use crate::support::diagnostic::{Error, Result};
 use crate::support::progress::Progress;
-use crate::verify::smt::{Ledger, Report, Settings, check_rule, needless_rules};
+use crate::verify::smt::{Report, Settings, check_rule, needless_rules};
 
 /// Prove rules with z3, and report those that never apply or that another makes needless
 #[derive(clap::Args)]
@@ -26,12 +27,8 @@ pub(super) struct Check {
     /// The solver's limit for each question, in z3's resource units
     #[arg(long, value_name = "N", default_value_t = 1_000_000)]
     effort: u64,
-    /// The file that remembers what has been proved [default: glair/proofs in the user's cache folder]
-    #[arg(long, value_name = "FILE")]
-    cache: Option<PathBuf>,
-    /// Prove every rule anew, and remember nothing
-    #[arg(long, conflicts_with = "cache")]
-    no_cache: bool,
+    #[command(flatten)]
+    cache: Cache,
     /// Fail also on warnings, and on rules that are undecided at some types
     #[arg(long)]
     strict: bool,
@@ -82,40 +79,15 @@ impl Check {
     }
 
     fn prove(&self, rules: &[&Rule], settings: &Settings) -> Result<Vec<Report>> {
-        let usual = || {
-            let home = || Some(std::env::home_dir()?.join(".cache"));
-            let folder =
-                std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute()).or_else(home)?;
-            Some(folder.join("glair/proofs")).filter(|_| !self.no_cache)
-        };
-        let path = self.cache.clone().or_else(usual);
-        let stored = path.as_deref().filter(|path| path.exists()).map(Source::read).transpose()?;
-        let parse = |stored: Source| {
-            Ledger::parse(&stored.text)
-                .ok_or_else(|| Error::new(format!("{} is no cache of proofs, so it is left alone", stored.name)))
-        };
-        let known = stored.map(parse).transpose()?.unwrap_or_default();
-        let progress = Progress::new(rules.len());
-        let check = |rule: &&Rule| {
-            progress.step(&rule.name, || known.get(rule, settings).map_or_else(|| check_rule(rule, settings), Ok))
-        };
-        let reports = rules.par_iter().with_max_len(1).map(check).collect::<Result<Vec<_>>>()?;
-        drop(progress);
-        // A file of the user's choice is for these rules, so it forgets any others unless some were left out.
-        let mut ledger = if self.cache.is_some() && self.only.is_empty() { Ledger::default() } else { known.clone() };
-        rules.iter().zip(&reports).for_each(|(rule, report)| ledger.insert(rule, settings, report));
-        if let Some(path) = path.filter(|_| ledger != known) {
-            let folder = path.parent().filter(|_| self.cache.is_none()).map_or(Ok(()), std::fs::create_dir_all);
-            let written =
-                folder.map_err(|error| Error::new(format!("cannot make a folder for {}: {error}", path.display())));
-            match written.and_then(|()| files::write(&path, &ledger.text())) {
-                Err(error) if self.cache.is_none() => {
-                    files::tell(format_args!("warning: the proofs are not remembered: {error}\n"))
-                }
-                other => other?,
-            }
-        }
-        Ok(reports)
+        self.cache.with(!self.only.is_empty(), |known, ledger| {
+            let progress = Progress::new(rules.len());
+            let check = |rule: &&Rule| {
+                progress.step(&rule.name, || known.get(rule, settings).map_or_else(|| check_rule(rule, settings), Ok))
+            };
+            let reports = rules.par_iter().with_max_len(1).map(check).collect::<Result<Vec<_>>>()?;
+            rules.iter().zip(&reports).for_each(|(rule, report)| ledger.insert(rule, settings, report));
+            Ok(reports)
+        })
     }
 }
 

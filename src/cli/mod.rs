@@ -1,6 +1,7 @@
 //! The command line. Each subcommand has a file, with its flags and its `run`.
 
 mod bench;
+mod cache;
 mod cc;
 mod check;
 mod compile;

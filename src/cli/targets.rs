@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::process::ExitCode;
 
+use super::cache::Cache;
 use super::compile::load_target;
 use super::files;
 use crate::support::diagnostic::Result;
 use crate::target::Target;
-use crate::verify::target_check::check;
+use crate::verify::target_check::{Report, check};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Targets {
@@ -19,33 +20,49 @@ pub(super) enum Targets {
         /// Fail also if an instruction is not proved
         #[arg(long)]
         strict: bool,
+        /// Prove only the instructions whose name contains this
+        #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+        only: String,
+        #[command(flatten)]
+        cache: Cache,
     },
 }
 
 impl Targets {
     pub fn run(self) -> Result<ExitCode> {
-        let Self::Check { mut targets, strict } = self;
+        let Self::Check { mut targets, strict, only, cache } = self;
         if targets.is_empty() {
             targets = Target::names().map(String::from).collect();
             targets.sort();
         }
-        let mut status = ExitCode::SUCCESS;
-        for name in &targets {
-            let target = load_target(name)?;
-            let report = check(&target)?;
-            report.errors.iter().for_each(|error| files::tell(format_args!("error: {error}\n")));
-            let (total, proved, errors) = (target.written().len(), report.proved, report.errors.len());
-            let mut summary = format!("{}: instructions: {total}, proved: {proved}, errors: {errors}\n", target.name);
-            summary += &listed("undecided", &report.undecided);
-            summary.extend(report.unproved.iter().map(|(why, names)| listed(&format!("not proved, for {why}"), names)));
-            summary += &listed("cannot compile", &report.lacks);
-            files::write(Path::new("-"), &summary)?;
-            if errors > 0 || strict && !(report.undecided.is_empty() && report.unproved.is_empty()) {
-                status = ExitCode::FAILURE;
+        cache.with(!only.is_empty(), |known, ledger| {
+            let mut status = ExitCode::SUCCESS;
+            for name in &targets {
+                let target = load_target(name)?;
+                let report = check(&target, &only, known, ledger)?;
+                report.errors.iter().for_each(|error| files::tell(format_args!("error: {error}\n")));
+                files::write(Path::new("-"), &summary(&target.name, &report))?;
+                if !report.errors.is_empty() || strict && !(report.undecided.is_empty() && report.unproved.is_empty()) {
+                    status = ExitCode::FAILURE;
+                }
             }
-        }
-        Ok(status)
+            Ok(status)
+        })
     }
+}
+
+fn summary(name: &str, report: &Report) -> String {
+    let [proved, total] = [0, 1].map(|at| report.counts.values().map(|counts| counts[at]).sum::<usize>());
+    let mut summary = format!("{name}: instructions: {total}, proved: {proved}, errors: {}\n", report.errors.len());
+    for (topic, [proved, total]) in report.counts.iter().filter(|counts| counts.1[0] > 0) {
+        summary += &format!("  {}: {proved} of {total}\n", topic.name());
+    }
+    if report.inherited > 0 {
+        summary += &format!("  left to the check of the shipped base: {}\n", report.inherited);
+    }
+    summary += &listed("undecided", &report.undecided);
+    summary.extend(report.unproved.iter().map(|(why, names)| listed(&format!("not proved, for {why}"), names)));
+    summary + &listed("cannot compile", &report.lacks)
 }
 
 /// A title and its names in lines of limited length, unless there are no names.

@@ -419,6 +419,6 @@ fn shipped_file(path: &Path) -> Option<Result<Source>> {
 }
 
 /// What a shipped file includes is shipped too.
-fn is_shipped(source: &Source) -> bool {
+pub(crate) fn is_shipped(source: &Source) -> bool {
     contents(Path::new(&source.name)) == Some(source.text.as_bytes())
 }

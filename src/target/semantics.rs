@@ -2,21 +2,29 @@
 
 use std::ops::RangeInclusive;
 
-use super::{GlueId, RegClassId, Target};
-use crate::ir::{Op, Reg};
-use crate::rewrite::node::{Scalar, mask};
-use crate::support::arena::Key;
+use super::{ConditionId, FormId, GlueId, RegClassId, Target};
+use crate::ir::{Effect, Flags, Op, Reg};
+use crate::rewrite::node::{Scalar, fold, mask};
+use crate::support::arena::{Key, Map};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Semantics {
     /// The registers that are in no register class, glue among them.
     pub state: Vec<(String, Scalar)>,
+    /// Those of them that are parts of a glue register, such as single flags.
+    pub glued: Vec<(Cell, GlueId)>,
+    pub conditions: Map<ConditionId, Expression>,
+    /// For a form and a width, what holds of a register and of the value in it, which are the fields. For a form in
+    /// glue it is the value.
+    pub promises: Map<(FormId, u32), Expression>,
     pub modes: Vec<Mode>,
     pub instructions: Vec<(Syntax, Vec<Statement>)>,
+    /// The instructions by their first word, which is empty for those that start with a field.
+    pub by_mnemonic: Map<String, Vec<usize>>,
 }
 
 /// An operand as an assembler reads it, with the value of each way to write it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Hash)]
 pub(crate) struct Mode {
     pub name: String,
     pub scalar: Scalar,
@@ -27,15 +35,16 @@ pub(crate) struct Mode {
 
 pub(crate) type Syntax = Vec<Piece>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Piece {
     Word(String),
     Field(Field),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Field {
-    Register(RegClassId),
+    /// As it is spelled in this view. Its value is the whole register.
+    Register(RegClassId, usize),
     /// Its value is a word, which has to be in this range.
     Number(RangeInclusive<i128>),
     /// A symbol or a label, perhaps with an offset.
@@ -46,13 +55,13 @@ pub(crate) enum Field {
 /// The cells are the registers and then the `state`.
 pub(crate) type Cell = usize;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Expression {
     pub value: Value,
     pub scalar: Scalar,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Value {
     Number(u128),
     Cell(Cell),
@@ -62,13 +71,21 @@ pub(crate) enum Value {
     Field(usize),
     /// What whoever decodes a line knows by this number.
     Unknown(usize),
+    /// `ExtractElement` takes a lane of its own type from any bits. Only it sees all of a `Concat`, or of a register
+    /// that is wider than an integer can be.
     Op(Op, Vec<Expression>),
+    /// The second, if the first holds. Otherwise the line cannot be assembled or run.
+    Required(Box<[Expression; 2]>),
+    Undefined,
 }
 
 /// All of an instruction's statements read the state as it was before any of them.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Statement {
+    /// A lane keeps the rest of its register, a truncation clears it, a load is a store, and a number takes nothing.
     Set(Expression, Expression),
+    /// For so many lanes, whose number is a field after all others.
+    Each(u32, Box<Statement>),
     /// A `store`, an `output` or a `trap`.
     Perform(Expression),
     /// Only `If` has a condition.
@@ -76,7 +93,7 @@ pub(crate) enum Statement {
 }
 
 /// What changes the set of lanes that run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Clause {
     If,
     Else,
@@ -113,19 +130,68 @@ impl Expression {
     pub fn filled(&self, fields: &[Self]) -> Self {
         let value = match &self.value {
             &Value::Field(field) => return fields[field].clone(),
-            Value::Op(op, args) => Value::Op(*op, args.iter().map(|arg| arg.filled(fields)).collect()),
+            Value::Op(Op::Select, args) => match args[0].filled(fields) {
+                Self { value: Value::Number(truth), .. } if !args[1 + truth as usize].loads(fields) => {
+                    return args[2 - truth as usize].filled(fields);
+                }
+                condition => Value::Op(Op::Select, vec![condition, args[1].filled(fields), args[2].filled(fields)]),
+            },
+            Value::Op(op, args) => {
+                let args: Vec<_> = args.iter().map(|arg| arg.filled(fields)).collect();
+                let number = |arg: &Self| if let Value::Number(bits) = arg.value { Some(bits) } else { None };
+                let numbers =
+                    args.iter().map(number).collect::<Option<Vec<_>>>().filter(|_| op.effect() == Effect::Pure);
+                let folded =
+                    numbers.and_then(|it| fold(*op, Flags::empty(), self.scalar, args.last()?.scalar, &it).bits());
+                folded.map_or(Value::Op(*op, args), Value::Number)
+            }
+            Value::Required(args) => Value::Required(Box::new(args.each_ref().map(|arg| arg.filled(fields)))),
             other => other.clone(),
         };
         Self { value, scalar: self.scalar }
     }
+
+    fn loads(&self, fields: &[Self]) -> bool {
+        match &self.value {
+            &Value::Field(field) => fields.get(field).is_some_and(|own| own.loads(&[])),
+            Value::Op(op, args) => *op == Op::Load || args.iter().any(|arg| arg.loads(fields)),
+            Value::Required(args) => args[1].loads(fields),
+            _ => false,
+        }
+    }
+
+    /// Whether it has nothing but whole registers, numbers and operations on them.
+    fn is_plain(&self) -> bool {
+        match &self.value {
+            Value::Op(Op::ExtractElement | Op::Concat, _) | Value::Required(_) | Value::Undefined => false,
+            Value::Op(_, args) => args.iter().all(Self::is_plain),
+            _ => true,
+        }
+    }
 }
 
 impl Statement {
-    fn filled(&self, fields: &[Expression]) -> Self {
+    /// Adds what it comes to with these fields, which has no `Each`.
+    fn fill(&self, fields: &[Expression], word: Scalar, filled: &mut Vec<Self>) {
         match self {
-            Self::Set(place, value) => Self::Set(place.filled(fields), value.filled(fields)),
-            Self::Perform(effect) => Self::Perform(effect.filled(fields)),
-            Self::Mask(clause, condition) => Self::Mask(*clause, condition.as_ref().map(|it| it.filled(fields))),
+            Self::Set(place, value) => filled.push(Self::Set(place.filled(fields), value.filled(fields))),
+            Self::Perform(effect) => filled.push(Self::Perform(effect.filled(fields))),
+            Self::Mask(clause, test) => filled.push(Self::Mask(*clause, test.as_ref().map(|it| it.filled(fields)))),
+            Self::Each(count, statement) => {
+                for lane in 0..*count {
+                    statement.fill(&[fields, &[Expression::number(lane.into(), word)]].concat(), word, filled);
+                }
+            }
+        }
+    }
+
+    /// Whether a simulator can run it.
+    pub fn is_plain(&self) -> bool {
+        match self {
+            Self::Set(place, value) => matches!(place.value, Value::Cell(_) | Value::Pc) && value.is_plain(),
+            Self::Perform(value) | Self::Mask(_, Some(value)) => value.is_plain(),
+            Self::Mask(_, None) => true,
+            Self::Each(..) => false,
         }
     }
 }
@@ -139,6 +205,7 @@ pub(crate) fn words(mut text: &str) -> Vec<&str> {
         let Some(first) = text.chars().next() else { return words };
         let length = match first {
             '"' => text[1..].find('"').map_or(text.len(), |end| end + 2),
+            '$' if text[1..].starts_with(|c: char| c.is_ascii_digit()) => 1,
             _ if is_plain(first) => text.find(|c| !is_plain(c)).unwrap_or(text.len()),
             _ => first.len_utf8(),
         };
@@ -184,6 +251,18 @@ impl Target {
         }
     }
 
+    /// All the bits of a register of this class.
+    pub(crate) fn register_bits(&self, reg_class: RegClassId) -> u32 {
+        let vectors = self.vectors.iter().filter(|vectors| vectors.reg_class == reg_class);
+        vectors.map(|vectors| vectors.bits).fold(self.register_scalar(reg_class).bits(), u32::max)
+    }
+
+    /// The glue register that a cell is, or is a part of.
+    pub(crate) fn glue_in(&self, cell: Cell) -> Option<GlueId> {
+        let whole = self.glue.keys().find(|&glue| self.glue_cell(glue).is_some_and(|own| own.0 == cell));
+        whole.or_else(|| Some(self.semantics.glued.iter().find(|part| part.0 == cell)?.1))
+    }
+
     /// The `state` that has a glue register's name.
     pub(crate) fn glue_cell(&self, glue: GlueId) -> Option<(Cell, Scalar)> {
         match self.cell_named(&self.glue[glue])? {
@@ -194,9 +273,14 @@ impl Target {
 
     /// What a line does, according to the first instruction whose syntax it has.
     pub(crate) fn decode(&self, line: &[&str], symbols: &mut Symbols<'_>) -> Option<Vec<Statement>> {
-        self.semantics.instructions.iter().find_map(|(syntax, statements)| {
+        let starting = |word: &str| self.semantics.by_mnemonic.get(word).into_iter().flatten().copied();
+        let mut tried: Vec<usize> = starting(line.first()?).chain(starting("")).collect();
+        tried.sort_unstable();
+        tried.into_iter().map(|index| &self.semantics.instructions[index]).find_map(|(syntax, statements)| {
             let (fields, _) = self.readings(syntax, line, symbols).into_iter().find(|(_, end)| *end == line.len())?;
-            Some(statements.iter().map(|statement| statement.filled(&fields)).collect())
+            let mut filled = Vec::new();
+            statements.iter().for_each(|statement| statement.fill(&fields, self.word(), &mut filled));
+            Some(filled)
         })
     }
 
@@ -233,9 +317,17 @@ impl Target {
                 };
                 return self.semantics.modes[mode].alternatives.iter().flat_map(read).collect();
             }
-            &Field::Register(reg_class) => {
-                let is_named = |&&id: &&Reg| line.first() == Some(&self.registers[id].spellings[0].as_str());
-                self.reg_classes[reg_class].registers.iter().find(is_named).map(|&id| (self.register_cell(id), 1))
+            &Field::Register(reg_class, view) => {
+                // A sign, such as `%`, is a word of its own.
+                let length = |id: Reg| {
+                    let mut rest = self.registers[id].spellings[view].as_str();
+                    let taken = line
+                        .iter()
+                        .take_while(|word| rest.strip_prefix(**word).inspect(|after| rest = after).is_some());
+                    Some(taken.count()).filter(|_| rest.is_empty())
+                };
+                let mut registers = self.reg_classes[reg_class].registers.iter();
+                registers.find_map(|&id| Some((self.register_cell(id), length(id)?)))
             }
             Field::Number(range) => leading_number(line)
                 .filter(|(number, _)| range.contains(number))

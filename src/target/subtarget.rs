@@ -3,6 +3,8 @@
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
+use rayon::prelude::*;
+
 use super::Target;
 use crate::support::arena::{Map, OrderedMap, Set};
 use crate::support::diagnostic::{Error, Result};
@@ -18,8 +20,9 @@ pub(super) type Literal = (usize, bool);
 #[derive(Clone, Debug, Default)]
 pub(super) struct Switches {
     pub names: OrderedMap<String, ()>,
-    /// For each block that has something in it, its alternatives. All the literals of one have to be met.
-    pub blocks: Vec<Vec<Vec<Literal>>>,
+    /// For each block that has something in it, its alternatives. All the literals of one have to be met. With them is
+    /// whether it may have patterns.
+    pub blocks: Vec<(Vec<Vec<Literal>>, bool)>,
     /// Each name that brings features with it, and those. An included file may ask about any of these.
     pub implications: Vec<(usize, Vec<usize>)>,
     /// The features that an extension turns on for every function.
@@ -52,6 +55,8 @@ impl Conditions {
 
 /// The name that holds of a function which has a vector. No attribute can have it.
 pub(super) const VECTORS: &str = "\"vectors";
+/// The one that holds while a description is checked.
+pub(super) const SEMANTICS: &str = "\"semantics";
 
 impl Switches {
     pub fn features(&self) -> impl Iterator<Item = usize> {
@@ -84,7 +89,7 @@ impl Switches {
     }
 
     fn states(&self, conditions: &Conditions) -> Vec<bool> {
-        let blocks = self.blocks.iter().map(|block| block.iter().any(|literals| conditions.meet(literals)));
+        let blocks = self.blocks.iter().map(|block| block.0.iter().any(|literals| conditions.meet(literals)));
         blocks.chain(self.features().map(|feature| conditions.0.contains(&feature))).collect()
     }
 }
@@ -140,19 +145,27 @@ impl Target {
         Ok(read[&states].clone())
     }
 
-    /// Reads each `when` block that is off by default, so that a mistake in one shows before a function needs it.
-    pub(crate) fn read_every_block(&self) -> Result<()> {
+    /// The description with its vectors and its semantics: as it is, with each feature, and with each `when` block on
+    /// that has patterns. The other blocks are read too, so that a mistake in one shows before a function needs it.
+    pub(crate) fn every_subtarget(&self) -> Result<Vec<Self>> {
         let switches = &self.switches;
-        let asked = switches.blocks.iter().filter_map(|block| block.first());
-        let plain = asked.map(|literals| literals.iter().filter(|it| it.1).map(|it| it.0).collect::<Set<usize>>());
-        // A block in an included file is met under some feature, in a function with vectors.
-        let vectors = switches.names.get_index_of(VECTORS);
-        let featured = switches.implications.iter().map(|it| vectors.into_iter().chain([it.0]).collect());
-        plain.chain(featured).try_for_each(|names| {
-            let mut conditions = Conditions(names);
+        let asked = switches.blocks.iter().map(|(alternatives, has_patterns)| {
+            (alternatives[0].iter().filter(|it| it.1).map(|it| it.0).collect::<Set<usize>>(), *has_patterns)
+        });
+        let featured = switches.features().map(|feature| (Set::from_iter([feature]), true));
+        let mut distinct = OrderedMap::default();
+        for (mut names, is_wanted) in [(Set::default(), true)].into_iter().chain(featured).chain(asked) {
+            names.extend(
+                [VECTORS, SEMANTICS].iter().filter(|_| is_wanted).filter_map(|&it| switches.names.get_index_of(it)),
+            );
+            let mut conditions = Conditions(names.into_iter().chain(switches.given.0.iter().copied()).collect());
             switches.complete(&mut conditions);
-            let (source, bases) = self.descriptions.split_last().expect("a target has a description");
-            super::read::read(source, Some(bases), &conditions).map(drop)
-        })
+            distinct.entry((switches.states(&conditions), is_wanted)).or_insert((conditions, is_wanted));
+        }
+        let (source, bases) = self.descriptions.split_last().expect("a target has a description");
+        let read = |(conditions, is_wanted): (Conditions, bool)| {
+            Self::read(source, Some(bases), &conditions).map(|target| is_wanted.then_some(target)).transpose()
+        };
+        distinct.into_values().collect::<Vec<_>>().into_par_iter().filter_map(read).collect()
     }
 }

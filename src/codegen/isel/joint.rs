@@ -96,7 +96,7 @@ impl Builder<'_> {
         [(address, 0)].into_iter().chain(sums).collect()
     }
 
-    /// What may be done together, and where: neighbouring accesses, an access and a sum of its address, a store and the
+    /// What may be done together, and where: neighbouring accesses of one size, an access and a sum of its address, a store and the
     /// condition of the branch after it.
     fn pairs(&self, skeleton: &Skeleton, needs: &OrderedMap<Id, SmallVec<[Need; 2]>>) -> Vec<([Part; 2], Position)> {
         let (flow, graph, body) = (self.flow, &self.flow.graph, &self.context.legal.body);
@@ -143,6 +143,7 @@ impl Builder<'_> {
             {
                 for &(base, offset) in &places {
                     let above = starts.get(&(there, store.is_some(), (base, offset + bytes)));
+                    let above = above.filter(|above| above.bytes == bytes);
                     pairs.extend(above.map(|above| ([own, (above.class, above.store)], both)));
                 }
             }

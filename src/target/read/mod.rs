@@ -31,7 +31,7 @@ const MAX_UNPROBED_BYTES: u32 = 2048;
 /// The longest chain of descriptions that extend each other.
 const MAX_BASES: usize = 16;
 /// What an extension may declare anew.
-const REPLACEABLE: [&str; 3] = ["instruction", "setting", "text"];
+const REPLACEABLE: [&str; 4] = ["instruction", "mode", "setting", "text"];
 
 pub(super) fn read(source: &Source, bases: Option<&[Source]>, conditions: &Conditions) -> Result<Target> {
     let Reader { mut target, mut declared, inherited, .. } =
@@ -208,6 +208,8 @@ impl<'a> Reader<'a> {
             "structured" => self.target.is_structured = true,
             "intrinsic" => self.intrinsic()?,
             "state" => self.state()?,
+            "condition" => self.condition_meaning()?,
+            "promise" => self.promise()?,
             "mode" => self.mode()?,
             "instruction" => self.machine_instruction()?,
             "compact" => self.target.compact = self.list(Self::register)?,

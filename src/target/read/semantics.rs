@@ -4,7 +4,7 @@ use super::Reader;
 use crate::ir::{Effect, Op, Signature};
 use crate::rewrite::node::{Scalar, Ty};
 use crate::rewrite::rules::{
-    Expr, ExprKind, Pattern, Resolver, ScalarVar, Term, TermKind, Token, TokenKind, is_well_typed,
+    Expr, ExprKind, Pattern, Resolver, ScalarVar, Term, TermKind, Token, TokenKind, is_well_typed, scalar_named,
 };
 use crate::support::diagnostic::{Result, Span};
 use crate::target::semantics::{Clause, Expression, Field, Intrinsic, Mode, Piece, Statement, Syntax, Value, words};
@@ -12,11 +12,13 @@ use crate::target::semantics::{Clause, Expression, Field, Intrinsic, Mode, Piece
 const MAX_MODE_DEPTH: usize = 6;
 
 /// The fields or parameters that an expression may name, in order.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Scope {
     names: Vec<(String, Scalar)>,
     /// Those that can be assigned to.
-    registers: Vec<usize>,
+    places: Vec<usize>,
+    /// What `let` has named, and the parts of an expression that the rule language has no words for.
+    locals: Vec<(String, Expression)>,
     /// It is an intrinsic's, which sees no register.
     is_closed: bool,
 }
@@ -26,7 +28,37 @@ impl Reader<'_> {
         let name = self.declare("register")?.text;
         self.parser.expect("holds")?;
         let scalar = self.scalar()?;
+        if !self.parser.at_label() && self.parser.eat("in") {
+            let part = (self.target.registers.len() + self.target.semantics.state.len(), self.glue()?);
+            self.target.semantics.glued.push(part);
+        }
         self.target.semantics.state.push((name, scalar));
+        Ok(())
+    }
+
+    /// `condition NAME = TEST`. Its negation follows.
+    pub(super) fn condition_meaning(&mut self) -> Result<()> {
+        let condition = self.condition()?;
+        self.parser.expect("=")?;
+        let expr = self.parser.expr()?;
+        let test = self.value(&expr, &Scope::default(), Some(Scalar::BOOL))?;
+        let negation = Value::Op(Op::Xor, vec![test.clone(), Expression::number(1, Scalar::BOOL)]);
+        let negation = (self.target.conditions[condition].1, Expression { value: negation, scalar: Scalar::BOOL });
+        self.target.semantics.conditions.extend([(condition, test), negation]);
+        Ok(())
+    }
+
+    /// `promise FORM = TEST`, of the register `r` and the bits `v` of the value in it.
+    pub(super) fn promise(&mut self) -> Result<()> {
+        let form = self.named("form", super::form_named)?;
+        self.parser.expect("=")?;
+        let (expr, register) =
+            (self.parser.expr()?, self.target.reg_class_of(form).map(|it| self.target.register_scalar(it)));
+        for bits in [1, 8, 16, 32, 64, 128].into_iter().filter(|&bits| bits <= register.map_or(1, Scalar::bits)) {
+            let names = register.into_iter().flat_map(|it| [("r".into(), it), ("v".into(), Scalar::Int(bits as u8))]);
+            let test = self.value(&expr, &Scope { names: names.collect(), ..Scope::default() }, Some(Scalar::BOOL))?;
+            self.target.semantics.promises.insert((form, bits), test);
+        }
         Ok(())
     }
 
@@ -55,19 +87,29 @@ impl Reader<'_> {
     }
 
     pub(super) fn machine_instruction(&mut self) -> Result<()> {
-        let ((syntax, scope), mut statements) = (self.syntax()?, Vec::new());
+        let ((syntax, mut scope), mut statements) = (self.syntax()?, Vec::new());
         self.parser.expect("{")?;
         while !self.parser.eat("}") {
-            if !statements.is_empty() {
+            if !statements.is_empty() || !scope.locals.is_empty() {
                 self.parser.expect(",")?;
             }
-            statements.push(self.action(&scope)?);
+            if self.parser.peek(2).is_some_and(|token| token.is("=")) && self.parser.eat("let") {
+                let name = self.parser.token(TokenKind::Name, "a name")?.text;
+                self.parser.expect("=")?;
+                let expr = self.parser.expr()?;
+                scope.locals.push((name, self.value(&expr, &scope, None)?));
+            } else {
+                statements.push(self.action(&scope)?);
+            }
         }
         if statements.len() > 1 && statements.iter().any(|statement| matches!(statement, Statement::Mask(..))) {
             let message = "an instruction that changes which lanes run does nothing else";
             return Err(self.parser.source.error(self.parser.last_span(), message));
         }
-        self.target.semantics.instructions.push((syntax, statements));
+        let (semantics, start) = (&mut self.target.semantics, syntax.first());
+        let mnemonic = if let Some(Piece::Word(word)) = start { word.clone() } else { String::new() };
+        semantics.by_mnemonic.entry(mnemonic).or_default().push(semantics.instructions.len());
+        semantics.instructions.push((syntax, statements));
         Ok(())
     }
 
@@ -95,34 +137,55 @@ impl Reader<'_> {
             let (before, after) = rest.split_once('{').map_or((rest, None), |(before, after)| (before, Some(after)));
             syntax.extend(words(before).into_iter().map(|word| Piece::Word(word.into())));
             let Some(after) = after else { return Ok((syntax, scope)) };
+            if let Some(after) = after.strip_prefix('{') {
+                syntax.push(Piece::Word("{".into()));
+                rest = after;
+                continue;
+            }
             let field = after.split_once('}').and_then(|(field, after)| Some((field.split_once(':')?, after)));
             let ((name, kind), after) = field.ok_or_else(|| self.error(&text, "a field is written `{NAME:KIND}`"))?;
             if scope.names.iter().any(|(known, _)| known == name) {
                 return Err(self.error(&text, format!("this has two fields named `{name}`")));
             }
             let (field, scalar) = self.field_kind(kind, &text)?;
-            scope.registers.extend(matches!(field, Field::Register(_)).then_some(scope.names.len()));
+            scope.places.extend(self.takes_values(&field).then_some(scope.names.len()));
             scope.names.push((name.into(), scalar));
             syntax.push(Piece::Field(field));
             rest = after;
         }
     }
 
+    fn takes_values(&self, field: &Field) -> bool {
+        let &Field::Mode(mode) = field else { return matches!(field, Field::Register(..)) };
+        self.target.semantics.modes[mode].alternatives.iter().all(|(syntax, value)| {
+            let fields = syntax.iter().filter_map(|it| if let Piece::Field(field) = it { Some(field) } else { None });
+            let fields: Vec<&Field> = fields.collect();
+            matches!(value.value, Value::Number(_)) || is_place(value, &|field| self.takes_values(fields[field]))
+        })
+    }
+
     fn field_kind(&self, kind: &str, text: &Token) -> Result<(Field, Scalar)> {
         let (target, modes) = (&self.target, &self.target.semantics.modes);
         let bits = |prefix| kind.strip_prefix(prefix)?.parse::<u32>().ok().filter(|bits| (1..=64).contains(bits));
-        if let Some(reg_class) = target.reg_classes.keys().find(|&reg_class| target.reg_classes[reg_class].name == kind)
-        {
-            return Ok((Field::Register(reg_class), target.register_scalar(reg_class)));
+        let (bank, view) = kind.split_once('.').map_or((kind, None), |(bank, view)| (bank, Some(view)));
+        if let Some((reg_class, class)) = target.reg_classes.iter().find(|(_, class)| class.name == bank) {
+            let index = view.map_or(Some(0), |view| class.views.iter().position(|known| known == view));
+            let index = index.ok_or_else(|| self.error(text, format!("`{kind}` is no view of its bank")))?;
+            return Ok((Field::Register(reg_class, index), target.register_scalar(reg_class)));
         }
-        if let Some(mode) = modes.iter().position(|mode| mode.name == kind) {
+        if let Some(mode) = modes.iter().rposition(|mode| mode.name == kind) {
             return Ok((Field::Mode(mode), modes[mode].scalar));
         }
-        let field = match (bits('s'), bits('u')) {
-            (Some(bits), _) => Field::Number(-(1 << (bits - 1))..=(1 << (bits - 1)) - 1),
-            (_, Some(bits)) => Field::Number(0..=(1 << bits) - 1),
+        let field = match (bits('s'), bits('u'), bits('n')) {
+            (.., Some(bits)) => Field::Number(-(1 << (bits - 1))..=(1 << bits) - 1),
+            (Some(bits), ..) => Field::Number(-(1 << (bits - 1))..=(1 << (bits - 1)) - 1),
+            (_, Some(bits), _) => Field::Number(0..=(1 << bits) - 1),
             _ if kind == "symbol" => Field::Address,
-            _ => return Err(self.error(text, format!("`{kind}` is no bank, no mode, and not `symbol`, `sN` or `uN`"))),
+            _ => {
+                return Err(
+                    self.error(text, format!("`{kind}` is no bank, no mode, and not `symbol`, `sN`, `uN` or `nN`"))
+                );
+            }
         };
         Ok((field, target.word()))
     }
@@ -132,14 +195,24 @@ impl Reader<'_> {
         let fault = |reader: &Self, message| Err(reader.parser.source.error(expr.span.clone(), message));
         if self.parser.eat("=") {
             let place = self.value(&expr, scope, None)?;
-            match place.value {
-                Value::Cell(_) | Value::Pc => {}
-                Value::Field(field) if scope.registers.contains(&field) => {}
-                _ => return fault(self, "only a register or `pc` can be assigned to"),
+            if !is_place(&place, &|field| scope.places.contains(&field)) {
+                return fault(self, "only a register, a part of one, memory or `pc` can be assigned to");
             }
             let value = self.parser.expr()?;
             let value = self.value(&value, scope, Some(place.scalar))?;
             return Ok(Statement::Set(place, value));
+        }
+        if let ExprKind::Call(name, args) = &expr.kind
+            && name == "each"
+        {
+            let mut inner = scope.clone();
+            inner.names.push(("i".into(), self.target.word()));
+            return match (&args[..], self.action(&inner)?) {
+                (&[Expr { kind: ExprKind::Int(bits @ 1..=1024), .. }], Statement::Set(place, value)) => {
+                    Ok(Statement::Each(bits as u32 / place.scalar.bits(), Box::new(Statement::Set(place, value))))
+                }
+                _ => fault(self, "`each` takes a number of bits up to 1024, and an assignment follows it"),
+            };
         }
         if let ExprKind::Call(name, args) = &expr.kind
             && let Some(clause) = Clause::ALL.into_iter().find(|clause| clause.name() == name)
@@ -162,7 +235,10 @@ impl Reader<'_> {
     }
 
     fn meaning(&self, name: &str, scope: &Scope) -> Option<Expression> {
-        match scope.names.iter().position(|(known, _)| known == name) {
+        if let Some(local) = scope.locals.iter().rfind(|local| local.0 == name) {
+            return Some(local.1.clone());
+        }
+        match scope.names.iter().rposition(|(known, _)| known == name) {
             Some(field) => Some(Expression { value: Value::Field(field), scalar: scope.names[field].1 }),
             None if scope.is_closed => None,
             None if name == "pc" => Some(Expression { value: Value::Pc, scalar: self.target.word() }),
@@ -170,7 +246,41 @@ impl Reader<'_> {
         }
     }
 
+    /// Gives a name to each lane, `concat` and `require`, so that what is left is in the rule language.
+    fn lifted(&self, expr: &Expr, scope: &Scope, parts: &mut Vec<(String, Expression)>) -> Result<Expr> {
+        let kind = match &expr.kind {
+            ExprKind::Annotated(inner, name) => {
+                ExprKind::Annotated(Box::new(self.lifted(inner, scope, parts)?), name.clone())
+            }
+            ExprKind::Call(name, args) => match (scalar_named(name), name.as_str(), &args[..]) {
+                (Some(ScalarVar::Fixed(Scalar::Int(_))), _, [first, second])
+                | (_, "concat" | "require", [first, second])
+                    if !scope.is_closed =>
+                {
+                    let first = self.value(first, scope, (name == "require").then_some(Scalar::BOOL))?;
+                    let second = self.value(second, scope, (name == "concat").then_some(first.scalar))?;
+                    let (scalar, value) = match scalar_named(name) {
+                        Some(ScalarVar::Fixed(lane)) => (lane, Value::Op(Op::ExtractElement, vec![first, second])),
+                        _ if name == "concat" => (first.scalar, Value::Op(Op::Concat, vec![first, second])),
+                        _ => (second.scalar, Value::Required(Box::new([first, second]))),
+                    };
+                    let name = format!("part {}", parts.len());
+                    parts.push((name.clone(), Expression { value, scalar }));
+                    ExprKind::Name(name)
+                }
+                _ => ExprKind::Call(
+                    name.clone(),
+                    args.iter().map(|arg| self.lifted(arg, scope, parts)).collect::<Result<_>>()?,
+                ),
+            },
+            other => other.clone(),
+        };
+        Ok(Expr { kind, span: expr.span.clone() })
+    }
+
     fn expression(&self, expr: &Expr, scope: &Scope, wanted: Option<Scalar>) -> Result<Expression> {
+        let mut inner = scope.clone();
+        let (expr, scope) = (&self.lifted(expr, scope, &mut inner.locals)?, &inner);
         let known = |name: &str| self.meaning(name, scope).map(|meaning| meaning.scalar);
         let typed = Resolver::new(self.parser.source, Some(&|_| false)).closed(expr, wanted, &known)?;
         self.convert(&typed.root, &typed, scope)
@@ -191,6 +301,7 @@ impl Reader<'_> {
                 let bits = term.number(scalar).ok_or_else(|| fault(&term.span, &format!("this is no {scalar}")))?;
                 return Ok(Expression::number(bits, scalar));
             }
+            TermKind::Undef if !scope.is_closed => return Ok(Expression { value: Value::Undefined, scalar }),
             TermKind::Op(op, flags, args) if flags.is_empty() && is_computed(*op, scope) => (*op, args),
             _ => return Err(fault(&term.span, "only a pattern may have this")),
         };
@@ -205,6 +316,16 @@ impl Reader<'_> {
             return Err(fault(&term.span, &format!("`{}` cannot make {scalar} from {from}", op.name())));
         }
         Ok(Expression { value: Value::Op(op, args), scalar })
+    }
+}
+
+fn is_place(place: &Expression, takes_values: &dyn Fn(usize) -> bool) -> bool {
+    match &place.value {
+        Value::Cell(_) | Value::Pc | Value::Op(Op::Load, _) => true,
+        &Value::Field(field) => takes_values(field),
+        Value::Op(Op::ExtractElement | Op::Trunc, args) => is_place(&args[0], takes_values),
+        Value::Required(args) => is_place(&args[1], takes_values),
+        _ => false,
     }
 }
 

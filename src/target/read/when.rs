@@ -3,7 +3,7 @@
 use super::Reader;
 use crate::rewrite::rules::TokenKind;
 use crate::support::diagnostic::Result;
-use crate::target::subtarget::{Literal, VECTORS};
+use crate::target::subtarget::{Literal, SEMANTICS, VECTORS};
 
 impl Reader<'_> {
     /// `when "A" && !"B" || module "C" { ... }`. What it declares may replace what stands before it.
@@ -20,8 +20,18 @@ impl Reader<'_> {
         }
         let met = alternatives.iter().find(|literals| self.conditions.meet(literals));
         let reason = met.map(|literals| self.spell(literals));
+        // What is defined for a check alone must not change how an extension reads.
+        let semantics = self.target.switches.names.get_index_of(SEMANTICS).map(|name| (name, true));
+        let is_for_checks = met.zip(semantics).is_some_and(|(met, semantics)| met.contains(&semantics));
+        let definitions = is_for_checks.then(|| self.parser.definitions.clone());
         if self.reason.is_none() && !self.parser.peek(1).is_some_and(|token| token.is("}")) {
-            self.target.switches.blocks.push(alternatives);
+            let mut level = 0;
+            let mut inside = (0..).map_while(|ahead| self.parser.peek(ahead)).take_while(|token| {
+                level += i32::from(token.is("{")) - i32::from(token.is("}"));
+                level > 0
+            });
+            let has_patterns = inside.any(|token| token.is("=>") || token.is("include"));
+            self.target.switches.blocks.push((alternatives, has_patterns));
         }
         if reason.is_none() {
             return self.parser.skip_block();
@@ -31,6 +41,7 @@ impl Reader<'_> {
         let outer = std::mem::replace(&mut self.reason, reason);
         self.block(Self::statement)?;
         self.reason = outer;
+        definitions.into_iter().for_each(|definitions| self.parser.definitions = definitions);
         added.iter().for_each(|key| _ = self.inherited.remove(key));
         self.declared.extend(outside);
         Ok(())
@@ -47,7 +58,9 @@ impl Reader<'_> {
     fn literal(&mut self) -> Result<Literal> {
         let holds = !self.parser.eat("!");
         let prefix = if self.parser.eat("module") { "module " } else { "" };
-        let name = if self.parser.eat("vectors") { VECTORS.into() } else { [prefix, &self.text()?.text].concat() };
+        let word = [VECTORS, SEMANTICS].into_iter().find(|name| self.parser.eat(&name[1..]));
+        let name =
+            word.map_or_else(|| self.text().map(|text| [prefix, &text.text].concat()), |word| Ok(word.into()))?;
         Ok((self.switch(name), holds))
     }
 
@@ -80,6 +93,7 @@ impl Reader<'_> {
         let spell = |(name, ()): (&String, &())| match name.strip_prefix("module ") {
             Some(flag) => format!("the module flag `{flag}`"),
             None if name == VECTORS => "a vector".into(),
+            None if name == SEMANTICS => "a check".into(),
             None if name.starts_with(['+', '-']) => format!("the feature `{name}`"),
             None => format!("the attribute `{name}`"),
         };

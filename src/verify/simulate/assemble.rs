@@ -167,6 +167,11 @@ impl<'a> Object<'a> {
             let statements = target.decode(&words(text), &mut symbols).ok_or_else(|| {
                 Error::new(format!("{} does not say what the instruction `{text}` does", target.name))
             })?;
+            if !statements.iter().all(Statement::is_plain) {
+                return Err(Error::new(format!(
+                    "a simulator has no lanes, parts of registers, `require` or `undef`, as in `{text}`"
+                )));
+            }
             linker.program.lines.push(Line { text, statements, partner: 0 });
         }
         match_clauses(&mut linker.program.lines)?;

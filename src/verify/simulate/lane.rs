@@ -45,6 +45,7 @@ impl<'a> Lane<'a> {
             &Value::Cell(cell) => return Ok(self.cells[cell] & mask(expression.scalar.bits())),
             Value::Pc => return Ok(pc.into()),
             Value::Field(_) | Value::Unknown(_) => unreachable!("assembling fills in every field"),
+            Value::Required(_) | Value::Undefined => unreachable!("assembling refuses these"),
             Value::Op(op, args) => (*op, args),
         };
         let (first, scalar) = (self.value(&args[0], pc)?, expression.scalar);

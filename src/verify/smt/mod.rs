@@ -7,6 +7,7 @@
 mod abstraction;
 mod addresses;
 mod calls;
+mod fingerprint;
 mod floats;
 mod formula;
 mod function;
@@ -23,7 +24,7 @@ mod tests;
 
 use std::fmt;
 
-pub(crate) use self::patterns::{FLOATS, PatternProver, Proof};
+pub(crate) use self::patterns::{Keys, PatternProver, Proof, Topic};
 use self::refinement::Definition;
 pub(crate) use self::rules::{Ledger, Report, Settings, needless_rules};
 use self::solver::Solver;

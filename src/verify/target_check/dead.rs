@@ -66,11 +66,11 @@ struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     fn typings(&self, entry: &'a Entry) -> Vec<Instance<'a>> {
-        let mut typings = self.target.typings(entry, None);
+        let mut typings = self.target.typings(entry);
         typings.retain(|typing| {
             let mut roles = entry.roles.iter().enumerate();
             roles.all(
-                |(var, role)| !matches!(*role, Role::Operand(id) if !self.types[id].contains(&typing.variable(var))),
+                |(var, role)| !matches!(*role, Role::Operand(id) if !self.types[id].contains(&typing.variable(var).scalar)),
             )
         });
         typings

@@ -321,7 +321,11 @@ impl<'a> Resolver<'a> {
                 return Ok(Term { kind: TermKind::Width(ty.scalar), ty, is_constant: true, span });
             }
             ExprKind::Name(name) if name == "poison" => (TermKind::Poison, Family::Any),
-            ExprKind::Name(name) if name == "undef" && self.is_rule() && self.in_pattern => {
+            ExprKind::Name(name)
+                if name == "undef"
+                    && (self.is_rule() || self.known.is_some_and(|known| known(name).is_none()))
+                    && self.in_pattern =>
+            {
                 (TermKind::Undef, Family::Any)
             }
             ExprKind::Name(name) => return self.variable(name, span),

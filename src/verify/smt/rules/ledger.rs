@@ -2,6 +2,7 @@
 //!
 //! A line has a key, the types at which the rule is proved, and those at which it is undecided. The key is a hash of all
 //! that the verdict rests on: the rule with its names resolved, the settings, and the source of the prover itself.
+//! The line for a target's instruction has its verdict.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -11,19 +12,12 @@ use sha2::{Digest, Sha256};
 
 use super::{Report, Settings};
 use crate::rewrite::rules::{Rule, TermKind};
+use crate::verify::smt::fingerprint::{digest_of_sources, sources};
 
-macro_rules! sources {
-    ($($name:literal),*) => { [$(include_str!($name)),*] };
-}
-
-/// Comments and layout make no difference to it.
 static PROVER: LazyLock<Sha256> = LazyLock::new(|| {
     let own = sources!("mod.rs", "accesses.rs", "encode.rs", "queries.rs", "tuples.rs", "types.rs");
     let shared = sources!("../abstraction.rs", "../addresses.rs", "../floats.rs", "../formula.rs", "../operations.rs");
-    let lines =
-        own.into_iter().chain(shared).chain(sources!("../run.rs", "../search.rs", "../solver.rs")).flat_map(str::lines);
-    let words = lines.filter(|line| !line.trim_start().starts_with("//")).flat_map(str::split_whitespace);
-    words.fold(Sha256::new(), Digest::chain_update)
+    digest_of_sources(own.into_iter().chain(shared).chain(sources!("../run.rs", "../search.rs", "../solver.rs")))
 });
 
 #[derive(Clone, Default, PartialEq)]
@@ -50,6 +44,15 @@ impl Ledger {
             .each_ref()
             .map(|labels| labels.split_whitespace().map(Into::into).collect());
         Some(Report { proved, undecided, ..Report::default() })
+    }
+
+    /// What is known of a target's instruction.
+    pub fn verdict(&self, key: &str) -> Option<&str> {
+        self.0.get(key).map(|[verdict, _]| verdict.as_str())
+    }
+
+    pub fn note(&mut self, key: String, verdict: String) {
+        self.0.insert(key, [verdict, String::new()]);
     }
 
     /// Only a rule that has passed is remembered.
