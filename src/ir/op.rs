@@ -1,5 +1,9 @@
 //! The operations that the IR, the e-graph, rules and target descriptions all know by one name.
 
+use std::sync::LazyLock;
+
+use crate::support::arena::Map;
+
 /// How the types of an operation's result and operands relate. `T` is any type of the family, scalar or vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Signature {
@@ -219,12 +223,21 @@ ops! {
 
 impl Op {
     pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|op| op.name() == name && op.is_for_compile() && !op.is_for_loops())
+        Self::named(name).find(|op| op.is_for_compile() && !op.is_for_loops())
     }
 
     /// In a rule, `load` and `store` are the operations on a state of memory.
     pub fn from_name_in_rule(name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().rfind(|op| op.name() == name && !matches!(op, Self::Summand | Self::Intrinsic))
+        Self::named(name).rfind(|op| !matches!(op, Self::Summand | Self::Intrinsic))
+    }
+
+    fn named(name: &str) -> impl DoubleEndedIterator<Item = Self> {
+        static BY_NAME: LazyLock<Map<&str, Vec<Op>>> = LazyLock::new(|| {
+            let mut by_name = Map::<_, Vec<_>>::default();
+            Op::ALL.iter().for_each(|&op| by_name.entry(op.name()).or_default().push(op));
+            by_name
+        });
+        BY_NAME.get(name).into_iter().flatten().copied()
     }
 
     pub fn is_for_opt(self) -> bool {

@@ -40,7 +40,7 @@ impl Target {
             probe.add(Node::new(Kind::Leaf, ty));
         }
         let node = Node::op(op, Flags::empty(), result, operands.iter().map(|&operand| operand.into()));
-        let site = Site::new(&probe, 0.into(), &node);
+        let site = Site::new(0.into(), &node);
         self.rooted_at(Some(op), result).iter().filter(|&&id| self.instructions[id].widest.is_none()).any(|&id| {
             let entry = &self.instructions[id].entry;
             let mut matches = false;

@@ -8,6 +8,7 @@ mod convention;
 mod coverage;
 mod entry;
 mod expansion;
+mod index;
 mod instances;
 mod reach;
 mod read;
@@ -17,21 +18,22 @@ mod template;
 mod vectors;
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use convention::{Abi, Convention};
 pub(crate) use entry::*;
 pub(crate) use expansion::{Effort, Probe, Shown};
+pub(crate) use index::Root;
 pub(crate) use instances::Instance;
 pub(crate) use reach::{Offsets, Reach};
 pub(crate) use subtarget::{Conditions, Subtarget};
 pub(crate) use template::{Modifier, Part, Template};
 pub(crate) use vectors::{Literal, Vectors};
 
-use crate::ir::{DataLayout, Effect, MachineCall, Op, Placement, Reg, Type};
+use crate::ir::{DataLayout, MachineCall, Op, Placement, Reg, Type};
 use crate::rewrite::node::{Repertoire, Ty};
+use crate::rewrite::rules::Index;
 use crate::support::arena::{Arena, Map, OrderedMap, key};
 use crate::support::diagnostic::{Error, Result, Source, Span};
 use crate::support::shipped::TARGETS;
@@ -89,7 +91,9 @@ pub struct Target {
     pub(crate) directives: Vec<String>,
     text_ids: Map<String, TextId>,
     /// The instructions with this operation at their root, or with none, that can give a result of this type.
-    by_root: Map<(Option<Op>, Ty), Vec<InstructionId>>,
+    by_root: Map<(Option<Op>, Ty), Index<InstructionId>>,
+    /// The alternatives of an operand with this operation at their root, or with none.
+    alternatives_by_root: Map<(OperandId, Option<Op>), Index<AlternativeId>>,
     /// The copies of the instruction for inline assembly that have an output. They come after all others.
     statements: Map<(RegClassId, Placement), InstructionId>,
     pub(crate) repertoire: Arc<Repertoire>,
@@ -231,52 +235,6 @@ impl Target {
         Err(Error::new(format!("glair ships no target for `{triple}`: name one with --target")))
     }
 
-    fn index(&mut self) {
-        let loads = self.instructions.values().filter(|it| it.entry.pattern.root.op() == Some(Op::Load));
-        let modes = loads.flat_map(|load| &load.entry.roles).flat_map(|role| match *role {
-            Role::Operand(operand) => &self.operands[operand].alternatives[..],
-            _ => &[],
-        });
-        self.has_indexed_addresses = modes.map(|&mode| &self.alternatives[mode].pattern.root).any(|root| {
-            root.op() == Some(Op::Add) && root.args().iter().all(|arg| arg.var().is_some() && !arg.is_constant)
-        });
-        self.has_extending_loads = self.instructions.values().any(|Instruction { entry, widest, .. }| {
-            widest.is_some()
-                && entry.pattern.root.op() == Some(Op::ZExt)
-                && matches!(entry.roles[..], [Role::Operand(_)])
-        });
-        let mut by_text = Map::<_, Vec<InstructionId>>::default();
-        for (id, instruction) in self.instructions.iter().filter(|(_, it)| it.writes != 0 && !it.calls) {
-            by_text.entry(&instruction.entry.text).or_default().push(id);
-        }
-        for twins in by_text.into_values().filter(|twins| twins.len() > 1).collect::<Vec<_>>() {
-            twins.iter().for_each(|&id| self.instructions[id].twins = Some(twins[0]));
-        }
-        let scalars = self.reg_classes.values().flat_map(|reg_class| &reg_class.holds).copied();
-        let may_leave = |op: Op| {
-            matches!(op, Op::ExtractElement | Op::BitCast | Op::Intrinsic | Op::Also)
-                || op.effect() == Effect::Ordered
-                || op.reduces_with().is_some()
-        };
-        let leaves_vectors: Arena<InstructionId, bool> =
-            self.instructions.values().map(|it| it.widest.is_some() && it.entry.pattern.root.has(may_leave)).collect();
-        for ty in scalars.chain([Ty::OPAQUE]).chain(self.vector_types()).collect::<Vec<_>>() {
-            for (id, instruction) in self.instructions.iter() {
-                let pattern = &instruction.entry.pattern;
-                let fits = |widest: &RangeInclusive<u32>| {
-                    ty.total_bits() <= *widest.end() && instruction.result.is_some_and(|form| self.holds(form, ty))
-                };
-                if pattern.scalars[pattern.root.ty.scalar].admits(ty.scalar)
-                    && instruction.widest.as_ref().map_or(!ty.is_vector(), |widest| {
-                        if ty.is_vector() { fits(widest) } else { leaves_vectors[id] }
-                    })
-                {
-                    self.by_root.entry((pattern.root.op(), ty)).or_default().push(id);
-                }
-            }
-        }
-    }
-
     fn add_statements(&mut self) {
         let Some(&plain) = self.rooted_at(Some(Op::Assembly), Ty::OPAQUE).first() else { return };
         for reg_class in self.reg_classes.keys() {
@@ -317,10 +275,6 @@ impl Target {
 
     pub(crate) fn text_name(&self, text: TextId) -> &str {
         self.text_ids.iter().find(|entry| *entry.1 == text).map_or("", |entry| entry.0)
-    }
-
-    pub(crate) fn rooted_at(&self, op: Option<Op>, result: Ty) -> &[InstructionId] {
-        self.by_root.get(&(op, result)).map_or(&[], Vec::as_slice)
     }
 
     /// The registers that may hold values, the best first. Callee-saved ones come last: each costs a save and a

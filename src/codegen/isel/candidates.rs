@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::cost::siblings;
 use super::skeleton::{Readers, Skeleton, Usage};
-use super::tiles::{Tile, Tiler, Wanted, prune};
+use super::tiler::Tiler;
+use super::tiles::{Tile, Tiles, Wanted};
 use super::{Context, Pin};
 use crate::ir::{Block, Constant, Op, Opcode, Value};
 use crate::rewrite::cost::CostModel;
@@ -36,7 +37,7 @@ pub(super) enum Candidate {
     /// A value that the skeleton defines.
     Leaf(Value),
     /// An induction variable for this add recurrence. Its operands are the phi and the increment.
-    Recurrence(Node),
+    Recurrence(Box<Node>),
     /// The phi of an induction variable, in this loop header. Its operand is the start.
     Phi(Block),
     /// The first or the second thing that the instruction of its first operand does.
@@ -79,8 +80,7 @@ pub(super) struct Candidates {
     pub increments: Map<Need, SmallVec<[Need; 1]>>,
     /// For the need of an instruction that does two things, their e-classes and the stores among them.
     pub joints: Map<Need, [(Id, Option<Value>); 2]>,
-    /// The bytes of the constant vectors that tiles take from memory.
-    pub vectors: Vec<Vec<u8>>,
+    pub tiles: Tiles,
     /// A limit on e-matching has left out some candidates, so the best solution need not be the best cover.
     pub is_cut_short: bool,
 }
@@ -97,7 +97,9 @@ pub(super) struct Builder<'a> {
     pub context: &'a Context<'a>,
     pub flow: &'a Dataflow,
     pub usage: &'a [Usage],
-    pub tiler: Tiler<'a, Frozen<'a>>,
+    /// The flow's, for quicker access.
+    pub graph: &'a Frozen<'a>,
+    pub tiler: Tiler<'a>,
     pub model: Option<&'a dyn CostModel>,
     pub found: Candidates,
     /// The needs up to here have their candidates.
@@ -141,6 +143,7 @@ impl<'a> Builder<'a> {
             context,
             flow,
             usage,
+            graph: frozen,
             tiler: Tiler::new(frozen, context.target, keeps_nodes, model.is_some()),
             model,
             found,
@@ -170,7 +173,7 @@ impl<'a> Builder<'a> {
         builder.share_flags();
         builder.share_twins();
         builder.found.is_cut_short = builder.tiler.is_cut_short || flow.graph.has_hidden_refinements();
-        builder.found.vectors = builder.tiler.vectors.into_keys().collect();
+        builder.found.tiles = builder.tiler.tiles;
         builder.found
     }
 
@@ -209,8 +212,10 @@ impl<'a> Builder<'a> {
             self.found.effects.insert(value, need);
             self.found.problem.roots.push(need);
             self.tiler.effect(flow.class(value).unwrap_or(skeleton.void), node, tiles);
-            tiles.retain(|(_, tile)| self.pin(tile, at).is_some_and(|pin| !matches!(pin, Pin::At(load) if load != at)));
-            self.add_tiles(need, tiles, |_, _| Pin::Skeleton(at.block));
+            self.add_tiles(need, tiles, |builder, tile| {
+                let pin = builder.pin(tile, at).filter(|&pin| !matches!(pin, Pin::At(load) if load != at));
+                pin.map(|_| Pin::Skeleton(at.block))
+            });
         }
     }
 
@@ -219,9 +224,10 @@ impl<'a> Builder<'a> {
         else {
             return;
         };
-        let (graph, target, cfg) = (&self.flow.graph, self.context.target, &self.context.cfg);
-        let earliest = self.flow.graph.earliest(class);
-        let is_plain = form == self.plain_form(class) || target.forms[form].mask_bits.is_some();
+        let (graph, target, cfg) = (self.graph, self.context.target, &self.context.cfg);
+        let earliest = self.graph.earliest(class);
+        let plain = self.plain_form(class);
+        let is_plain = form == plain || target.forms[form].mask_bits.is_some();
         for node in graph.nodes(class) {
             match (node.kind, node.anchor) {
                 (Kind::Op(Op::Add), _) => self.offer_increments(need, form, node),
@@ -231,7 +237,7 @@ impl<'a> Builder<'a> {
                 // A register holds one value, and promises nothing about the bits above it.
                 (Kind::Op(Op::Freeze), _)
                     if target.takes_any_bits(node.ty)
-                        && self.flow.graph.earliest(node.args[0]).reaches(earliest, cfg) =>
+                        && self.graph.earliest(node.args[0]).reaches(earliest, cfg) =>
                 {
                     let operand = self.need((graph.find(node.args[0]), form), home, readers);
                     self.add_same(need, operand);
@@ -239,58 +245,60 @@ impl<'a> Builder<'a> {
                 _ => {}
             }
         }
-        for finer in graph.finer(class) {
-            if self.flow.graph.earliest(finer).reaches(earliest, cfg) {
+        for finer in self.flow.graph.finer(class) {
+            if self.graph.earliest(finer).reaches(earliest, cfg) {
                 let operand = self.need((finer, form), home, readers);
                 self.add_same(need, operand);
             }
         }
         self.tiler.class(wanted, tiles);
-        tiles.retain(|(_, tile)| match self.pin(tile, earliest) {
+        let pin = |builder: &Self, tile: &Tile| match builder.pin(tile, earliest)? {
             // Glue that is read far from the load would have to be copied, since the load cannot be repeated.
-            Some(Pin::At(load)) if target.glue_of(form).is_some() => readers == Readers::AllAt(load),
-            pin => pin.is_some() && !tile.operands().any(|operand| operand == wanted),
-        });
+            pin @ Pin::At(load) if target.glue_of(form).is_some() => (readers == Readers::AllAt(load)).then_some(pin),
+            pin => (!builder.tiler.tiles.operands(tile).contains(&wanted)).then_some(pin),
+        };
         // A promise can be broken off only if an instruction will make up for it.
-        let plain = (class, self.plain_form(class));
-        let is_convertible = tiles.iter().any(|(_, tile)| tile.operands().eq([plain]));
-        self.add_tiles(need, tiles, |builder, tile| {
-            builder.pin(tile, earliest).expect("only tiles that have a place are left")
-        });
+        let converts = |tile| self.tiler.tiles.operands(tile) == [(class, plain)] && pin(self, tile).is_some();
+        let is_convertible = self.usage[usize::from(class)].is_leaf && tiles.iter().any(|(_, tile)| converts(tile));
+        self.add_tiles(need, tiles, pin);
         let leaves = graph.nodes(class).iter().filter(|node| is_convertible && node.kind == Kind::Leaf);
         leaves.filter_map(|leaf| leaf.anchor).for_each(|value| self.offer_promise(need, value, form));
     }
 
     /// Where a tile has to run, if there is a place that has all that it needs and that reaches `latest`.
     fn pin(&self, tile: &Tile, latest: Position) -> Option<Pin> {
-        let (setting, cfg) = (self.flow.graph.setting(), &self.context.cfg);
-        let mut loads = tile.loads().map(|load| setting.available(load));
+        let (setting, cfg) = (self.graph.setting(), &self.context.cfg);
+        let tiles = &self.tiler.tiles;
+        let mut loads = tiles.loads(tile).map(|load| setting.available(load));
         let load = loads.next();
         let deadline = load.unwrap_or(latest);
-        let guards = tile.anchors.iter().map(|&(_, anchor)| setting.available(anchor));
-        let operands = tile.operands().map(|(class, _)| self.flow.graph.earliest(class));
+        let guards = tiles.anchors(tile).iter().map(|&(_, anchor)| setting.available(anchor));
+        let operands = tiles.operands(tile).iter().map(|&(class, _)| self.graph.earliest(class));
         let is_ready = guards.clone().chain(operands).all(|position| position.reaches(deadline, cfg));
         (is_ready && deadline.reaches(latest, cfg) && loads.all(|other| other == deadline)).then(|| match load {
             Some(load) => Pin::At(load),
-            None if tile.anchors.is_empty() && tile.operands().next().is_none() => Pin::Constant,
+            None if tiles.anchors(tile).is_empty() && tiles.operands(tile).is_empty() => Pin::Constant,
             None => Pin::After(guards.max_by_key(|position| position.rank(cfg)).unwrap_or_default()),
         })
     }
 
-    /// Prices the tiles where they would run, and adds those that no other dominates at those prices.
-    pub fn add_tiles(&mut self, need: Need, tiles: &mut Vec<(InstructionId, Tile)>, pin: impl Fn(&Self, &Tile) -> Pin) {
+    /// Prices the tiles where they would run, and adds those that no other dominates at those prices. One without a
+    /// `pin` has no place.
+    pub fn add_tiles(&mut self, need: Need, tiles: &mut Vec<(InstructionId, Tile)>, pin: impl Fn(&Self, &Tile) -> Option<Pin>) {
         // A text can tell the unwind table of its own pushes only where that counts from the stack pointer.
         if self.context.has_frame_pointer {
             tiles.retain(|(id, _)| self.context.target.instructions[*id].entry.text.unwind.is_empty());
         }
         let mut priced = std::mem::take(&mut self.priced);
-        priced.extend(tiles.drain(..).map(|(id, tile)| {
-            let pin = pin(self, &tile);
+        priced.extend(tiles.drain(..).filter_map(|(id, tile)| {
+            let pin = pin(self, &tile)?;
             let home = if let Pin::At(load) = pin { load.block } else { self.found.needs[need].home };
-            (Priced { id, pin, home, cost: self.cost(need, id, &tile, home) }, tile)
+            Some((Priced { id, pin, home, cost: self.cost(need, id, &tile, home) }, tile))
         }));
         let instructions = &self.context.target.instructions;
-        prune(&mut priced, |a, b| a.0.cost <= b.0.cost && instructions[a.0.id].also_serves(&instructions[b.0.id]));
+        self.tiler.tiles.prune(&mut priced, |a, b| a.0.cost <= b.0.cost && instructions[a.0.id].also_serves(&instructions[b.0.id]));
+        self.found.problem.needs[need].reserve_exact(priced.len());
+        self.found.needs[need].candidates.reserve_exact(priced.len());
         priced.drain(..).for_each(|(priced, tile)| self.add_tile(need, priced, tile));
         self.priced = priced;
     }
@@ -298,33 +306,16 @@ impl<'a> Builder<'a> {
     fn add_tile(&mut self, need: Need, Priced { id, pin, home, cost }: Priced, tile: Tile) {
         let NeedInfo { subject, readers, .. } = self.found.needs[need];
         let described = &self.context.target.instructions[id];
-        let operands = tile.operands().map(|wanted| self.need(wanted, home, readers)).collect();
-        let mut choice = Choice { cost, operands, ..Choice::default() };
+        let mut choice = Choice { cost, ..Choice::default() };
+        for at in 0..self.tiler.tiles.operands(&tile).len() {
+            choice.operands.push(self.need(self.tiler.tiles.operands(&tile)[at], home, readers));
+        }
         let is_load = matches!(subject, Subject::Class(_)) && described.entry.pattern.root.op() == Some(Op::Load);
-        for (index, load) in tile.loads().enumerate() {
-            let access = self.access(load);
+        for (index, load) in self.tiler.tiles.loads(&tile).enumerate() {
+            let access = *self.accesses.entry(load).or_insert_with(|| self.found.problem.add_access());
             if is_load && index == 0 { choice.owns = Some(access) } else { choice.folds.push(access) }
         }
         self.add_choice(need, choice, Candidate::Tile(id, tile, pin));
-    }
-
-    /// What an e-class is a constant away from.
-    pub fn offset_base(&self, class: Id) -> Option<Id> {
-        let graph = &self.flow.graph;
-        let mut sums = graph.nodes(class).iter().filter(|node| node.kind == Kind::Op(Op::Add));
-        sums.find(|sum| graph.facts(sum.args[1]).constant().is_some()).map(|sum| sum.args[0])
-    }
-
-    /// Whether an e-class is a number or an address that is settled before the program runs.
-    pub fn is_literal(&self, class: Id) -> bool {
-        let is_settled = |class| {
-            self.flow
-                .graph
-                .nodes(class)
-                .iter()
-                .any(|node| matches!(node.kind, Kind::Constant(_) | Kind::Vector | Kind::Address(_)))
-        };
-        is_settled(class) || self.offset_base(class).is_some_and(is_settled)
     }
 
     pub fn add_same(&mut self, need: Need, operand: Need) {
@@ -347,14 +338,13 @@ impl<'a> Builder<'a> {
     /// `scope` holds if the e-class is glue or a constant.
     fn scoped_need(&mut self, wanted @ (class, form): Wanted, scope: Scope, block: Block, readers: Readers) -> Need {
         let (context, usage) = (self.context, &self.usage[usize::from(class)]);
-        let is_local = context.target.glue_of(form).is_some() || self.is_literal(class);
+        let is_local = context.target.glue_of(form).is_some() || usage.is_literal;
         let origin = usage.origin_above(block, &context.cfg);
-        let is_leaf = || self.flow.graph.nodes(class).iter().any(|node| node.kind == Kind::Leaf);
-        let is_new = usage.origins.is_empty() && !is_local && !is_leaf();
+        let is_new = usage.origins.is_empty() && !is_local && !usage.is_leaf;
         let scope = match origin {
             _ if is_local => scope,
             _ if is_new => {
-                let home = context.hoisted(block, self.flow.graph.earliest(class).block);
+                let home = context.hoisted(block, self.graph.earliest(class).block);
                 let mut homes =
                     self.made.get(&wanted).into_iter().flatten().rev().map(|&need| self.found.needs[need].home);
                 let serves = |other: &Block| !context.wants_speed() || context.cfg.dominates(*other, home);
@@ -371,7 +361,7 @@ impl<'a> Builder<'a> {
         let home = if is_local {
             block
         } else {
-            context.hoisted(colder.unwrap_or(block), self.flow.graph.earliest(class).block)
+            context.hoisted(colder.unwrap_or(block), self.graph.earliest(class).block)
         };
         let readers = if usage.readers == Readers::None { readers } else { usage.readers };
         let need = self.add_need(Subject::Class(wanted), scope, home, readers);
@@ -389,7 +379,7 @@ impl<'a> Builder<'a> {
 
     pub fn plain_form(&self, class: Id) -> FormId {
         let target = self.context.target;
-        target.reg_classes[target.reg_class_for(self.flow.graph.facts(class).ty).unwrap_or_default()].form
+        target.reg_classes[target.reg_class_for(self.graph.facts(class).ty).unwrap_or_default()].form
     }
 }
 

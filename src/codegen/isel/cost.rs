@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::candidates::{Builder, Scope, Subject};
 use super::tiles::Tile;
-use super::{Arg, Context};
+use super::Context;
 use crate::codegen::attributes::Objective;
 use crate::ir::{Block, Opcode, Value};
 use crate::rewrite::analysis::alias::{Base, Location};
@@ -62,25 +62,25 @@ pub(super) fn siblings(context: &Context<'_>) -> Map<Value, u32> {
 impl Builder<'_> {
     pub fn cost(&self, need: Need, id: InstructionId, tile: &Tile, home: Block) -> f64 {
         let (context, info) = (self.context, &self.found.needs[need]);
-        let described = &context.target.instructions[id];
+        let (described, tiles) = (&context.target.instructions[id], &self.tiler.tiles);
         let (name, latency) = (&described.name, described.entry.latency);
         let usage =
             if let Subject::Class((class, _)) = info.subject { Some(&self.usage[usize::from(class)]) } else { None };
-        let access = if let Subject::Effect(value) = info.subject { Some(value) } else { tile.loads().next() };
+        let access = if let Subject::Effect(value) = info.subject { Some(value) } else { tiles.loads(tile).next() };
         let sharers = access.and_then(|access| self.siblings.get(&access)).map_or(1.0, |&count| count as f32);
-        let pressure: f32 =
-            tile.args.iter().filter_map(Arg::register).map(|(class, _)| self.pressure(class, home) / sharers).sum();
+        let registers = tiles.operands(tile).iter().filter(|it| context.target.glue_of(it.1).is_none());
+        let pressure: f32 = registers.map(|&(class, _)| self.pressure(class, home) / sharers).sum();
         let wait =
             if usage.is_some_and(|it| it.is_carried) { LATENCY_COST * latency.saturating_sub(1) as f32 } else { 0.0 };
         let mispredicts = described.mispredict as f32 * usage.and_then(|it| it.rarity).unwrap_or(0.5);
         let tied = described.tied.filter(|_| described.untied.is_none() && described.swaps.is_none());
-        let copy = tied.and_then(|field| tile.args[field].register()).map_or(0.0, |(tied, _)| {
+        let copy = tied.and_then(|field| tiles.field(tile, field)?.register()).map_or(0.0, |(tied, _)| {
             let leaves_chain = usage.is_some_and(|it| it.is_carried) && !self.usage[usize::from(tied)].is_carried;
-            f32::from(self.is_invariant(tied, home) && !self.is_literal(tied))
+            f32::from(self.is_invariant(tied, home) && !self.usage[usize::from(tied)].is_literal)
                 .max(LEAVING_COST * f32::from(leaves_chain))
         });
         let is_hoisted = matches!(info.scope, Scope::Block(_))
-            && matches!(info.subject, Subject::Class((class, _)) if self.is_literal(class))
+            && usage.is_some_and(|it| it.is_literal)
             && context.spare_registers(home).is_some_and(|spare| spare >= ROOM);
         let frequency = f64::from(context.frequency(home));
         let usual_cost = self.weighed(
@@ -112,19 +112,22 @@ impl Builder<'_> {
     }
 
     fn is_invariant(&self, class: Id, block: Block) -> bool {
-        let (context, earliest) = (self.context, self.flow.graph.earliest(class).block);
+        let (context, earliest) = (self.context, self.graph.earliest(class).block);
         context.loops.innermost[block].is_some_and(|header| !context.cfg.dominates(header, earliest))
     }
 
     fn pressure(&self, class: Id, block: Block) -> f32 {
         let (context, usage) = (self.context, &self.usage[usize::from(class)]);
+        if usage.is_literal {
+            return 0.0;
+        }
         let is_invariant = self.is_invariant(class, block);
         let is_far = usage.origin_above(block, &context.cfg).is_some_and(|origin| origin != block);
-        if !(is_invariant || is_far) || self.is_literal(class) {
+        if !(is_invariant || is_far) {
             return 0.0;
         }
         let each = self.crowding(block).filter(|_| is_invariant).unwrap_or(PRESSURE_COST);
-        if self.offset_base(class).is_some() && !usage.feeds_phi {
+        if usage.is_offset && !usage.feeds_phi {
             each.max(PRESSURE_COST) * OFFSET_PRESSURE
         } else {
             each

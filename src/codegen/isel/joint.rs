@@ -9,7 +9,8 @@ use smallvec::{SmallVec, smallvec};
 use super::Pin;
 use super::candidates::{Builder, Candidate, NeedInfo, Scope, Subject};
 use super::skeleton::{Readers, Skeleton};
-use super::tiles::{FUEL, Tile};
+use super::tiler::FUEL;
+use super::tiles::Tile;
 use crate::ir::{Flags, Op, Opcode, Value};
 use crate::rewrite::extract::{Choice, Need};
 use crate::rewrite::node::{Id, Kind, Node, Position, Terms, Ty, signed};
@@ -88,7 +89,7 @@ impl Builder<'_> {
 
     /// Each way to write an address as an e-class and a constant.
     fn displacements(&self, address: Id) -> SmallVec<[(Id, i128); 3]> {
-        let graph = &self.flow.graph;
+        let graph = self.graph;
         let sums = graph.views(address).into_iter().flat_map(|view| graph.nodes(view));
         let sums = sums.filter(|node| node.kind == Kind::Op(Op::Add)).filter_map(|sum| {
             Some((graph.find(sum.args[0]), signed(graph.facts(sum.args[1]).constant()?, sum.ty.bits())))
@@ -99,7 +100,7 @@ impl Builder<'_> {
     /// What may be done together, and where: neighbouring accesses of one size, an access and a sum of its address, a store and the
     /// condition of the branch after it.
     fn pairs(&self, skeleton: &Skeleton, needs: &OrderedMap<Id, SmallVec<[Need; 2]>>) -> Vec<([Part; 2], Position)> {
-        let (flow, graph, body) = (self.flow, &self.flow.graph, &self.context.legal.body);
+        let (flow, graph, body) = (self.flow, self.graph, &self.context.legal.body);
         let (mut accesses, mut sums) = (Vec::new(), Map::<Id, SmallVec<[Id; 2]>>::default());
         let mut note = |class, node: &Node, ty: Ty, store: Option<Value>| {
             let after = graph.setting().available(node.anchor.expect("an access has an anchor"));
@@ -112,7 +113,7 @@ impl Builder<'_> {
                 store,
             });
         };
-        for class in graph.classes() {
+        for class in flow.graph.classes() {
             for node in graph.nodes(class).iter().filter(|node| node.kind == Kind::Op(Op::Load)) {
                 note(class, node, node.ty, None);
             }
@@ -163,16 +164,17 @@ impl Builder<'_> {
         &mut self,
         parts: [Part; 2],
         at: Position,
-        (id, mut tile): (InstructionId, Tile),
+        (id, tile): (InstructionId, Tile),
         needs: &OrderedMap<Id, SmallVec<[Need; 2]>>,
         offers: &mut Vec<Offer>,
     ) {
-        let (graph, context, target) = (&self.flow.graph, self.context, self.context.target);
-        tile.anchors.sort_unstable();
-        tile.anchors.dedup();
+        let (graph, context, target) = (self.graph, self.context, self.context.target);
+        let tile = self.tiler.tiles.deduplicated(tile);
+        let tiles = &self.tiler.tiles;
+        let tied = target.instructions[id].tied.and_then(|field| tiles.field(&tile, field)?.register());
         let has_store = parts.iter().any(|part| part.1.is_some());
-        let is_ready = tile.operands().all(|(class, _)| graph.earliest(class).reaches(at, &context.cfg));
-        if !is_ready || tile.loads().any(|load| graph.setting().available(load) != at) {
+        let is_ready = tiles.operands(&tile).iter().all(|&(class, _)| graph.earliest(class).reaches(at, &context.cfg));
+        if !is_ready || tiles.loads(&tile).any(|load| graph.setting().available(load) != at) {
             return;
         }
         let forms = [target.instructions[id].result, target.instructions[id].second];
@@ -189,7 +191,7 @@ impl Builder<'_> {
         let from_phis = increments.into_iter().filter_map(|increment| {
             let (variable, phi) = self.variables[&increment];
             let replaced = (variable, self.plain_form(variable));
-            let is_from_phi = tile.operands().any(|operand| operand == replaced);
+            let is_from_phi = tiles.operands(&tile).contains(&replaced);
             is_from_phi.then(|| (smallvec![increment], Some((replaced, phi))))
         });
         let versions: Vec<_> = [(plain, None)].into_iter().chain(from_phis).filter(|it| !it.0.is_empty()).collect();
@@ -199,10 +201,9 @@ impl Builder<'_> {
             let joint = self.add_need(subject, Scope::Block(at.block), at.block, Readers::AllAt(at));
             let pin = if has_store { Pin::Skeleton(at.block) } else { Pin::At(at) };
             self.substitute = substitute;
-            self.add_tiles(joint, &mut vec![(id, tile.clone())], |_, _| pin);
+            self.add_tiles(joint, &mut vec![(id, tile)], |_, _| Some(pin));
             self.substitute = None;
             // What is overwritten has to be copied first if a later instruction wants it.
-            let tied = target.instructions[id].tied.and_then(|field| tile.args[field].register());
             let mut users = tied.into_iter().flat_map(|(class, _)| self.usage[usize::from(class)].last_users).flatten();
             let is_later = |(user, class): (Position, Option<Id>)| {
                 let is_next_effect = user == at && class.is_none() && !has_store;
@@ -228,7 +229,7 @@ impl Builder<'_> {
     fn takes(&self, need: Need, given: Option<FormId>, at: Position) -> bool {
         let (target, info) = (self.context.target, &self.found.needs[need]);
         let (Subject::Class((class, form)) | Subject::Increment((class, form))) = info.subject else { return false };
-        let is_local = target.glue_of(form).is_some() || self.is_literal(class);
+        let is_local = target.glue_of(form).is_some() || self.usage[usize::from(class)].is_literal;
         given.is_some_and(|given| target.satisfies(given, form)) && (!is_local || info.scope == Scope::Block(at.block))
     }
 
@@ -253,7 +254,7 @@ impl Builder<'_> {
     fn is_in_time(&self, need: Need, joint: Need, ready: Position, users: &Users) -> bool {
         let has_store = self.found.joints[&joint].iter().any(|part| part.1.is_some());
         let store = has_store.then(|| Position { epoch: ready.epoch - 1, ..ready });
-        let (cfg, graph) = (&self.context.cfg, &self.flow.graph);
+        let (cfg, graph) = (&self.context.cfg, self.graph);
         let (Subject::Class((class, _)) | Subject::Increment((class, _))) = self.found.needs[need].subject else {
             return true;
         };

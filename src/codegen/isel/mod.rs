@@ -13,6 +13,7 @@ mod realize;
 mod recurrences;
 mod sharing;
 mod skeleton;
+mod tiler;
 mod tiles;
 
 use candidates::{Candidate, Candidates, Subject};
@@ -42,10 +43,11 @@ impl<'a> Selection<'a> {
     /// `keeps_nodes` has each candidate remember what it covers.
     pub fn new(context: &'a Context<'a>, mut flow: Dataflow, model: Option<&dyn CostModel>, keeps_nodes: bool) -> Self {
         let skeleton = skeleton::Skeleton::new(context, &mut flow);
-        let usage = skeleton::usage(context, &flow);
+        let frozen = Frozen::new(&flow.graph);
+        let usage = skeleton::usage(context, &flow, &frozen);
         let candidates = candidates::Builder::build(
             context,
-            (&flow, &Frozen::new(&flow.graph)),
+            (&flow, &frozen),
             &skeleton,
             &usage,
             model,
@@ -113,9 +115,9 @@ impl CandidateView for Selection<'_> {
         let members = self.subject(need).0.iter().flat_map(|&class| self.flow.graph.nodes(class)).collect::<Vec<_>>();
         let of_kind = |kind| members.iter().copied().filter(|node| node.kind == kind).cloned().collect();
         match &self.candidates.needs[need].candidates[choice] {
-            Candidate::Tile(_, tile, _) => tile.nodes.clone(),
+            Candidate::Tile(_, tile, _) => self.candidates.tiles.nodes(tile).to_vec(),
             Candidate::Leaf(_) => of_kind(Kind::Leaf),
-            Candidate::Recurrence(node) => vec![node.clone()],
+            Candidate::Recurrence(node) => vec![Node::clone(node)],
             Candidate::Phi(_) | Candidate::Joined(_) | Candidate::Note(_) => Vec::new(),
             Candidate::Same => of_kind(Kind::Op(Op::Freeze)),
         }

@@ -125,7 +125,7 @@ impl Selection<'_> {
     fn member(&self, tile: &Tile, class: Id) -> &Node {
         let graph = &self.flow.graph;
         let mut members = graph.views(class).into_iter().flat_map(|view| graph.nodes(view));
-        members.find(|node| tile.nodes.contains(node)).unwrap_or(&graph.nodes(class)[0])
+        members.find(|node| self.candidates.tiles.nodes(tile).contains(node)).unwrap_or(&graph.nodes(class)[0])
     }
 
     /// Walks from a tile's root to its operands. `frequency` is how often the tile runs.

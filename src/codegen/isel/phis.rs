@@ -35,7 +35,7 @@ impl Builder<'_> {
         }
         let known = self.promises.get(&phi).into_iter().flatten().find(|promise| promise.0 == form).map(|it| it.1);
         let promise = known.unwrap_or_else(|| {
-            let home = self.flow.graph.earliest(class).block;
+            let home = self.graph.earliest(class).block;
             let promise = self.add_need(Subject::Part(Some(class), "a phi"), Scope::Function, home, Readers::Scattered);
             let folds = smallvec::smallvec![self.found.problem.add_access()];
             self.add_choice(promise, Choice { folds, ..Choice::default() }, Candidate::Leaf(phi));
@@ -64,7 +64,7 @@ impl Builder<'_> {
                 self.found.problem.roots.extend(plain);
                 continue;
             };
-            let home = self.flow.graph.earliest(class).block;
+            let home = self.graph.earliest(class).block;
             let root =
                 self.add_need(Subject::Part(Some(class), "its inputs"), Scope::Function, home, Readers::Scattered);
             for kept in [None].into_iter().chain(promises.iter().map(|promise| Some(promise.0))) {

@@ -34,7 +34,7 @@ impl<'a> Realizer<'a> {
         candidates: &'a Candidates,
         solution: &'a Solution,
     ) -> Function {
-        let code = Function { vectors: candidates.vectors.clone(), ..Function::new(context) };
+        let code = Function { vectors: candidates.tiles.vectors.keys().cloned().collect(), ..Function::new(context) };
         let met = Arena::filled(None, candidates.needs.len());
         let mut realizer = Self {
             context,
@@ -146,14 +146,14 @@ impl<'a> Realizer<'a> {
                 for &operand in operands {
                     self.meet(operand);
                 }
-                self.code.insts[id].reads_memory = tile.loads().next().is_some();
+                self.code.insts[id].reads_memory = self.candidates.tiles.loads(tile).next().is_some();
                 let instruction = match opcode {
                     Opcode::MachineCall(call) => context.target.instruction_for(call).unwrap_or(*instruction),
                     _ => *instruction,
                 };
                 (
                     Action::Described(instruction),
-                    self.args(tile, operands),
+                    self.args(instruction, tile, operands),
                     context.target.instructions[instruction].out,
                 )
             }
@@ -274,10 +274,10 @@ impl<'a> Realizer<'a> {
                 ..Inst::new(Action::ResultOf(own), home)
             })
         });
-        let (args, origins) = (self.args(tile, operands), &self.usage[usize::from(parts[1].0)].origins);
+        let (args, origins) = (self.args(id, tile, operands), &self.usage[usize::from(parts[1].0)].origins);
         let inst = &mut self.code.insts[own];
         (inst.action, inst.args, inst.reg_class, inst.ty) = (Action::Described(id), args, instruction.out, ty);
-        (inst.second, inst.reads_memory) = (second, tile.loads().next().is_some());
+        (inst.second, inst.reads_memory) = (second, self.candidates.tiles.loads(tile).next().is_some());
         if last.is_none() {
             (inst.origins, inst.source) = (origins.clone(), origins.first().and_then(|&it| self.context.source(it)));
         }
@@ -293,14 +293,15 @@ impl<'a> Realizer<'a> {
         operands: &[Need],
     ) -> (InstId, Option<ConditionId>) {
         let instruction = &self.context.target.instructions[id];
-        let args = self.args(tile, operands);
+        let args = self.args(id, tile, operands);
         if let Some(value) = instruction.alias.and_then(|field| args[field].value()) {
             return (value, None);
         }
         let (Subject::Class((class, _)) | Subject::Increment((class, _))) = self.candidates.needs[need].subject else {
             unreachable!("effects are no operands")
         };
-        let typed = instruction.tests.and_then(|field| tile.args[field].value()).map_or(class, |(tested, _)| tested);
+        let tested = instruction.tests.and_then(|field| self.candidates.tiles.field(tile, field)?.value());
+        let typed = tested.map_or(class, |(tested, _)| tested);
         let ty = self.flow.graph.facts(typed).ty;
         let ty = instruction.result.map_or(ty, |form| self.context.target.held_as(form, ty));
         let inst = Inst {
@@ -330,7 +331,7 @@ impl<'a> Realizer<'a> {
         }
     }
 
-    fn args(&self, tile: &Tile, operands: &[Need]) -> smallvec::SmallVec<[Arg; 3]> {
+    fn args(&self, id: InstructionId, tile: &Tile, operands: &[Need]) -> smallvec::SmallVec<[Arg; 3]> {
         let mut operands = operands.iter().map(|&operand| self.met[operand].expect("operands are met first"));
         let mut next = || operands.next().expect("a choice has a need for each value of its tile");
         let realize = |arg: &Arg<_>| match *arg {
@@ -346,6 +347,6 @@ impl<'a> Realizer<'a> {
             Arg::Frame(base, offset) => Arg::Frame(base, offset),
             Arg::Nested(alternative, start) => Arg::Nested(alternative, start),
         };
-        tile.args.iter().map(realize).collect()
+        self.candidates.tiles.args(tile, &self.context.target.instructions[id]).iter().map(realize).collect()
     }
 }

@@ -17,7 +17,7 @@ impl Builder<'_> {
     pub fn offer_recurrence(&mut self, need: Need, class: Id, node: &Node) {
         let phi = self.phi(class, node);
         let operands = smallvec![phi, self.increment(class, node, self.plain_form(class))];
-        self.add_choice(need, Choice { operands, ..Choice::default() }, Candidate::Recurrence(node.clone()));
+        self.add_choice(need, Choice { operands, ..Choice::default() }, Candidate::Recurrence(Box::new(node.clone())));
     }
 
     /// A sum of an add recurrence and its step comes free with the induction variable.
@@ -32,7 +32,7 @@ impl Builder<'_> {
 
     /// The add recurrences whose next value a sum is.
     fn stepped_by(&self, sum: &Node) -> Vec<(Id, Node)> {
-        let (graph, mut found) = (&self.flow.graph, Vec::new());
+        let (graph, mut found) = (self.graph, Vec::new());
         for (variable, step) in [(sum.args[0], sum.args[1]), (sum.args[1], sum.args[0])] {
             for view in graph.views(variable) {
                 let steps =
@@ -47,7 +47,7 @@ impl Builder<'_> {
         if let Some(&phi) = self.phis.get(&(class, node.clone())) {
             return phi;
         }
-        let (graph, context) = (&self.flow.graph, self.context);
+        let (graph, context) = (self.graph, self.context);
         let header = graph.earliest(class).block;
         let before = self.flow.end_of(context.cfg.immediate_dominator(header).expect("the entry is no loop's header"));
         let start = self
@@ -60,7 +60,7 @@ impl Builder<'_> {
     }
 
     fn increment(&mut self, class: Id, node: &Node, form: FormId) -> Need {
-        let (phi, graph, context) = (self.phi(class, node), &self.flow.graph, self.context);
+        let (phi, graph, context) = (self.phi(class, node), self.graph, self.context);
         let has_form =
             |need: &&Need| matches!(self.found.needs[**need].subject, Subject::Increment((_, own)) if own == form);
         if let Some(&known) = self.found.increments.get(&phi).into_iter().flatten().find(has_form) {
@@ -78,15 +78,16 @@ impl Builder<'_> {
         let mut tiles = Vec::new();
         let gives_form =
             |id| context.target.instructions[id].result.is_some_and(|it| context.target.satisfies(it, form));
-        self.tiler.node(next, &sum, gives_form, &mut super::tiles::FUEL.clone(), &mut tiles);
+        self.tiler.node(next, &sum, gives_form, &mut super::tiler::FUEL.clone(), &mut tiles);
         tiles.retain(|(_, tile)| {
-            let mut varying = tile.operands().filter(|operand| graph.earliest(operand.0).block == header).peekable();
+            let operands = || self.tiler.tiles.operands(tile).iter().copied();
+            let mut varying = operands().filter(|operand| graph.earliest(operand.0).block == header).peekable();
             let are_ready =
-                tile.operands().all(|it| graph.earliest(it.0).reaches(Position::start(header), &context.cfg));
-            tile.anchors.is_empty() && are_ready && varying.peek().is_some() && varying.all(|it| it == (class, plain))
+                operands().all(|it| graph.earliest(it.0).reaches(Position::start(header), &context.cfg));
+            self.tiler.tiles.anchors(tile).is_empty() && are_ready && varying.peek().is_some() && varying.all(|it| it == (class, plain))
         });
         self.substitute = Some(((class, plain), phi));
-        self.add_tiles(need, &mut tiles, |_, _| Pin::After(Position::default()));
+        self.add_tiles(need, &mut tiles, |_, _| Some(Pin::After(Position::default())));
         self.substitute = None;
         // One register serves for both forms.
         if form != plain {

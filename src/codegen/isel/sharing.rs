@@ -4,8 +4,7 @@
 use smallvec::SmallVec;
 
 use super::candidates::{Builder, Candidate, NeedInfo, Subject};
-use super::tiles::Tile;
-use super::{Arg, Pin};
+use super::Pin;
 use crate::rewrite::extract::{Choice, Need};
 use crate::support::arena::OrderedMap;
 use crate::target::{ConditionId, InstructionId};
@@ -55,10 +54,10 @@ impl Builder<'_> {
         let target = self.context.target;
         for need in self.found.needs.keys() {
             for index in 0..self.found.needs[need].candidates.len() {
-                let Candidate::Tile(id, ref tile, pin) = self.found.needs[need].candidates[index] else { continue };
+                let Candidate::Tile(id, tile, pin) = self.found.needs[need].candidates[index] else { continue };
                 let instruction = &target.instructions[id];
                 let (Some(_), Some(condition)) = (instruction.tests, instruction.gives) else { continue };
-                let (choice, tile) = (self.found.problem.needs[need][index].clone(), tile.clone());
+                let choice = self.found.problem.needs[need][index].clone();
                 let &[tested] = &choice.operands[..] else { continue };
                 if let Some(setter) = self.setter(tested, need, condition, LONGEST_DETOUR) {
                     let choice =
@@ -113,11 +112,11 @@ impl Builder<'_> {
         for wants_special in [true, false] {
             for (need, info) in self.found.needs.iter() {
                 for (index, candidate) in info.candidates.iter().enumerate() {
-                    let Candidate::Tile(id, Tile { args, .. }, Pin::After(_)) = candidate else { continue };
+                    let Candidate::Tile(id, tile, Pin::After(_)) = candidate else { continue };
                     let Some(text) = target.instructions[*id].twins.filter(|_| is_special(*id) == wants_special) else {
                         continue;
                     };
-                    let key: (_, _, &[Arg<_>]) = (info.home, text, args);
+                    let key = (info.home, text, self.tiler.tiles.fields(tile), &target.instructions[*id].fixed);
                     match groups.get_mut(&key) {
                         Some(group) => group.push((need, index)),
                         None if wants_special => drop(groups.insert(key, smallvec::smallvec![(need, index)])),

@@ -6,6 +6,7 @@ use super::{Context, Origin};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Flags, Op, Opcode, Value};
 use crate::rewrite::dataflow::{Dataflow, GraphBuilder};
+use crate::rewrite::egraph::Frozen;
 use crate::rewrite::node::Position;
 use crate::rewrite::node::{Address, Id, Kind, Node, Scalar, Terms, Ty};
 use crate::support::arena::Map;
@@ -104,6 +105,12 @@ pub(super) struct Usage {
     pub is_carried: bool,
     /// For a select, the probability of its less likely arm, if that is known.
     pub rarity: Option<f32>,
+    /// The skeleton defines it.
+    pub is_leaf: bool,
+    /// It is a constant away from another e-class.
+    pub is_offset: bool,
+    /// It is a number or an address that is settled before the program runs.
+    pub is_literal: bool,
 }
 
 impl Usage {
@@ -127,7 +134,7 @@ pub(super) enum Readers {
 }
 
 /// For each class, by its index.
-pub(super) fn usage(context: &Context<'_>, flow: &Dataflow) -> Vec<Usage> {
+pub(super) fn usage(context: &Context<'_>, flow: &Dataflow, graph: &Frozen<'_>) -> Vec<Usage> {
     let body = &context.legal.body;
     let mut usage = vec![Usage::default(); flow.graph.ids()];
     for &block in &context.cfg.order {
@@ -151,7 +158,13 @@ pub(super) fn usage(context: &Context<'_>, flow: &Dataflow) -> Vec<Usage> {
             here.epoch += u32::from(flow.skeleton[block].get(here.epoch as usize) == Some(&value));
         }
     }
-    for usage in &mut usage {
+    let has = |class, is_wanted: fn(Kind) -> bool| graph.nodes(class).iter().any(|node| is_wanted(node.kind));
+    let is_settled = |class| has(class, |kind| matches!(kind, Kind::Constant(_) | Kind::Vector | Kind::Address(_)));
+    for (class, usage) in (0..).map(Id::from).zip(&mut usage) {
+        let mut sums = graph.nodes(class).iter().filter(|node| node.kind == Kind::Op(Op::Add));
+        let base = sums.find(|sum| graph.facts(sum.args[1]).constant().is_some()).map(|sum| sum.args[0]);
+        (usage.is_leaf, usage.is_offset) = (has(class, |kind| kind == Kind::Leaf), base.is_some());
+        usage.is_literal = is_settled(class) || base.is_some_and(is_settled);
         usage.tops = context.cfg.topmost(usage.origins.iter().map(|origin| origin.0));
     }
     usage

@@ -1,5 +1,7 @@
 //! The e-graph: egg's, with facts for each e-class and one-way edges between e-classes.
 
+use std::mem::take;
+
 use egg::DidMerge;
 use smallvec::SmallVec;
 
@@ -43,7 +45,15 @@ pub(super) struct Class {
     coarser: SmallVec<[Id; 2]>,
 }
 
-pub(super) type EClass = egg::EClass<Node, Class>;
+/// egg finds an e-class by hashing, so what is known of one is kept outside, where its [`Id`] is the index.
+#[derive(Debug)]
+pub(super) enum Data {
+    At(Id),
+    /// What one member now gives, on its way to being merged.
+    Remade(Box<Class>),
+}
+
+pub(super) type EClass = egg::EClass<Node, Data>;
 
 /// The analysis widens: after this many updates an e-class keeps the facts that it has.
 const WIDENING_LIMIT: u8 = 16;
@@ -55,22 +65,34 @@ const SIZE_SLACK: u32 = 1;
 struct Analysis {
     /// The e-classes that are new, or have gained a member, a fact or a refinement.
     changed: Vec<Id>,
+    classes: Vec<Class>,
     setting: Setting,
 }
 
 impl egg::Analysis<Node> for Analysis {
-    type Data = Class;
+    type Data = Data;
 
-    fn make(egraph: &mut egg::EGraph<Node, Self>, node: &Node, _: Id) -> Class {
-        let args: SmallVec<[&Facts; 4]> = node.args.iter().map(|&arg| &egraph[arg].data.facts).collect();
-        let (facts, size) = (Facts::of(node, &args), tree_size(|class| &egraph[class], node));
-        let earliest = egraph.analysis.setting.earliest(node, node.args.iter().map(|&arg| egraph[arg].data.earliest));
-        let known = if let Kind::Known(scope) = node.kind { Some((node.args[0], scope)) } else { None };
-        let (updates, is_shared, refinements, coarser) = Default::default();
-        Class { facts, updates, size, earliest, known, is_shared, refinements, coarser }
+    fn make(egraph: &mut egg::EGraph<Node, Self>, node: &Node, id: Id) -> Data {
+        let class = Class::of(egraph, node);
+        debug_assert_eq!(usize::from(id), egraph.analysis.classes.len(), "egg numbers its e-classes in turn");
+        egraph.analysis.classes.push(class);
+        Data::At(id)
     }
 
-    fn merge(&mut self, kept: &mut Class, gone: Class) -> DidMerge {
+    fn remake(egraph: &mut egg::EGraph<Node, Self>, node: &Node, _: Id) -> Data {
+        Data::Remade(Box::new(Class::of(egraph, node)))
+    }
+
+    fn merge(&mut self, kept: &mut Data, gone: Data) -> DidMerge {
+        let gone = match gone {
+            Data::At(id) => {
+                let gone = &mut self.classes[usize::from(id)];
+                Class { refinements: take(&mut gone.refinements), coarser: take(&mut gone.coarser), ..*gone }
+            }
+            Data::Remade(class) => *class,
+        };
+        let Data::At(kept) = *kept else { unreachable!("an e-class has its place") };
+        let kept = &mut self.classes[usize::from(kept)];
         let may_learn = kept.updates < WIDENING_LIMIT || gone.facts.constant().is_some();
         let DidMerge(has_shrunk, was_larger) = egg::merge_min(&mut kept.size, gone.size);
         let learnt = may_learn && (kept.facts.learn(&gone.facts) | has_shrunk);
@@ -86,7 +108,22 @@ impl egg::Analysis<Node> for Analysis {
     }
 }
 
-fn tree_size<'a>(classes: impl Fn(Id) -> &'a EClass, node: &Node) -> u32 {
+fn data(egraph: &egg::EGraph<Node, Analysis>, class: Id) -> &Class {
+    &egraph.analysis.classes[usize::from(egraph.find(class))]
+}
+
+impl Class {
+    fn of(egraph: &egg::EGraph<Node, Analysis>, node: &Node) -> Self {
+        let args: SmallVec<[&Facts; 4]> = node.args.iter().map(|&arg| &data(egraph, arg).facts).collect();
+        let (facts, size) = (Facts::of(node, &args), tree_size(egraph, node));
+        let earliest = egraph.analysis.setting.earliest(node, node.args.iter().map(|&arg| data(egraph, arg).earliest));
+        let known = if let Kind::Known(scope) = node.kind { Some((node.args[0], scope)) } else { None };
+        let (updates, is_shared, refinements, coarser) = Default::default();
+        Self { facts, updates, size, earliest, known, is_shared, refinements, coarser }
+    }
+}
+
+fn tree_size(egraph: &egg::EGraph<Node, Analysis>, node: &Node) -> u32 {
     // What a phi, a load or an instruction that rules cannot name is made from is no part of an expression.
     if matches!(node.kind, Kind::Op(Op::Phi | Op::Read) | Kind::Instruction(_)) {
         return 0;
@@ -94,23 +131,7 @@ fn tree_size<'a>(classes: impl Fn(Id) -> &'a EClass, node: &Node) -> u32 {
         return 1;
     }
     let own = u32::from(matches!(node.kind, Kind::Op(_)));
-    node.args.iter().fold(own, |size, &arg| size.saturating_add(classes(arg).data.size))
-}
-
-/// See [`Terms::is_non_minimal`].
-pub(super) fn is_non_minimal<'a>(classes: impl Fn(Id) -> &'a EClass, class: Id, node: &Node, wants_not: bool) -> bool {
-    let class = classes(class);
-    if class.nodes.len() == 1 || matches!(node.kind, Kind::Op(Op::Phi | Op::Read)) {
-        return false;
-    }
-    let is_not = || {
-        node.kind == Kind::Op(Op::Xor) && classes(node.args[1]).data.facts.constant() == Some(class.data.facts.all())
-    };
-    // A `not` that adds an operation is matched only by a pattern that asks for one.
-    let slack = if wants_not || !is_not() { SIZE_SLACK } else { 0 };
-    class.data.size == 0
-        || node.args.contains(&class.id)
-        || tree_size(&classes, node) > class.data.size.saturating_add(slack)
+    node.args.iter().fold(own, |size, &arg| size.saturating_add(data(egraph, arg).size))
 }
 
 #[derive(Debug, Default)]
@@ -139,6 +160,32 @@ impl Graph {
         self.egraph.classes()
     }
 
+    /// `class` is an e-class's one name.
+    pub(super) fn data_at(&self, class: Id) -> &Class {
+        &self.egraph.analysis.classes[usize::from(class)]
+    }
+
+    fn data(&self, class: Id) -> &Class {
+        data(&self.egraph, class)
+    }
+
+    fn data_mut(&mut self, class: Id) -> &mut Class {
+        let class = self.find(class);
+        &mut self.egraph.analysis.classes[usize::from(class)]
+    }
+
+    /// [`Terms::is_non_minimal`], for an e-class of several members.
+    pub(super) fn is_longer(&self, class: Id, node: &Node, wants_not: bool) -> bool {
+        let Class { facts, size, .. } = self.data(class);
+        let is_not = || node.kind == Kind::Op(Op::Xor) && self.facts(node.args[1]).constant() == Some(facts.all());
+        // A `not` that adds an operation is matched only by a pattern that asks for one.
+        let slack = if wants_not || !is_not() { SIZE_SLACK } else { 0 };
+        !matches!(node.kind, Kind::Op(Op::Phi | Op::Read))
+            && (*size == 0
+                || node.args.contains(&self.find(class))
+                || tree_size(&self.egraph, node) > size.saturating_add(slack))
+    }
+
     /// The other e-classes that directly refine one, each once, in the order in which they came to.
     pub fn finer(&self, class: Id) -> SmallVec<[Id; 4]> {
         let mut distinct = SmallVec::new();
@@ -152,15 +199,15 @@ impl Graph {
 
     /// Whether some e-class has more refinements than a pattern looks into.
     pub fn has_hidden_refinements(&self) -> bool {
-        self.egraph.classes().filter(|class| !class.data.refinements.is_empty()).any(|class| {
-            let views = self.views(class.id);
+        self.classes().filter(|&class| !self.refinements(class).is_empty()).any(|class| {
+            let views = self.views(class);
             views.iter().flat_map(|&view| self.refinements(view)).any(|&finer| !views.contains(&self.find(finer)))
         })
     }
 
     /// Notes that the input has several uses of an e-class.
     pub fn mark_shared(&mut self, class: Id) {
-        self.egraph[class].data.is_shared = true;
+        self.data_mut(class).is_shared = true;
     }
 
     /// Merges two equal e-classes. Returns whether they were two.
@@ -172,18 +219,17 @@ impl Graph {
 
     /// Restores congruence, and returns the e-classes in which a pattern of this depth may match anew.
     pub fn rebuild(&mut self, depth: usize) -> Vec<Id> {
-        if std::mem::take(&mut self.has_merged) {
+        if take(&mut self.has_merged) {
             self.egraph.rebuild();
         }
         let mut is_dirty = vec![false; self.ids()];
-        let mut layer = std::mem::take(&mut self.egraph.analysis.changed);
+        let mut layer = take(&mut self.egraph.analysis.changed);
         for level in 0..=depth {
             let mut above = Vec::new();
             while let Some(class) = layer.pop() {
                 if !std::mem::replace(&mut is_dirty[usize::from(self.find(class))], true) && level < depth {
-                    let class = &self.egraph[class];
-                    layer.extend(&class.data.coarser);
-                    above.extend(class.parents());
+                    layer.extend(&self.data(class).coarser);
+                    above.extend(self.egraph[class].parents());
                 }
             }
             layer = above;
@@ -220,7 +266,7 @@ impl Graph {
 
 impl GraphBuilder for Graph {
     fn new(setting: Setting) -> Self {
-        Self { egraph: egg::EGraph::new(Analysis { changed: Vec::new(), setting }), has_merged: false }
+        Self { egraph: egg::EGraph::new(Analysis { setting, ..Analysis::default() }), has_merged: false }
     }
 
     fn setting_mut(&mut self) -> &mut Setting {
@@ -232,14 +278,14 @@ impl GraphBuilder for Graph {
         if self.find(class) == finer || self.refinements(class).iter().any(|&known| self.find(known) == finer) {
             return false;
         }
-        self.egraph[class].data.refinements.push(finer);
-        self.egraph[finer].data.coarser.push(class);
+        self.data_mut(class).refinements.push(finer);
+        self.data_mut(finer).coarser.push(class);
         self.egraph.analysis.changed.push(class);
         true
     }
 
     fn assume(&mut self, class: Id, facts: &Facts) {
-        self.egraph[class].data.facts.learn(facts);
+        self.data_mut(class).facts.learn(facts);
     }
 }
 
@@ -253,11 +299,11 @@ impl Terms for Graph {
     }
 
     fn facts(&self, class: Id) -> &Facts {
-        &self.egraph[class].data.facts
+        &self.data(class).facts
     }
 
     fn refinements(&self, class: Id) -> &[Id] {
-        &self.egraph[class].data.refinements
+        &self.data(class).refinements
     }
 
     fn lookup(&self, node: Node) -> Option<Id> {
@@ -269,15 +315,15 @@ impl Terms for Graph {
     }
 
     fn earliest(&self, class: Id) -> Position {
-        self.egraph[class].data.earliest
+        self.data(class).earliest
     }
 
     fn known(&self, class: Id) -> Option<(Id, u32)> {
-        self.egraph[class].data.known
+        self.data(class).known
     }
 
     fn is_shared(&self, class: Id) -> bool {
-        self.egraph[class].data.is_shared || self.egraph[self.bare(class)].data.is_shared
+        self.data(class).is_shared || self.data(self.bare(class)).is_shared
     }
 
     fn has_one_use(&self, _: Id) -> bool {
@@ -285,7 +331,7 @@ impl Terms for Graph {
     }
 
     fn is_non_minimal(&self, class: Id, node: &Node, wants_not: bool) -> bool {
-        is_non_minimal(|class| &self.egraph[class], class, node, wants_not)
+        self.nodes(class).len() > 1 && self.is_longer(class, node, wants_not)
     }
 
     fn add(&mut self, node: Node) -> Id {

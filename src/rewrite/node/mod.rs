@@ -7,6 +7,7 @@ mod forest;
 mod repertoire;
 mod setting;
 mod simplify;
+pub(crate) mod summary;
 
 use std::fmt;
 
@@ -19,6 +20,7 @@ pub(crate) use setting::{LoopExit, Position, Scope, Setting};
 pub(crate) use simplify::fold_lanes;
 pub(crate) use simplify::{Lanes, constant_lanes, filled_lanes, fold_typed, lanes_of};
 use smallvec::SmallVec;
+use summary::{Kinds, Operands};
 
 use crate::ir::{ArgumentArea, Flags, FloatKind, Op, Type, Value};
 use crate::rewrite::analysis::{Facts, Relation};
@@ -174,16 +176,6 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    /// One bit of a set of kinds. Several operations share a bit, so such a set only rules matches out.
-    pub fn bit(self) -> u64 {
-        match self {
-            Self::Op(op) => 1 << (op as u32 % 61),
-            Self::Constant(_) | Self::Vector => 1 << 61,
-            Self::Poison | Self::Undef => 1 << 62,
-            Self::Leaf | Self::Address(_) | Self::Known(_) | Self::Instruction(_) => 1 << 63,
-        }
-    }
-
     /// Whether an e-node of this kind is work, which goes once nothing uses it.
     pub fn is_computed(self) -> bool {
         matches!(self, Self::Op(_) | Self::Known(_) | Self::Instruction(_))
@@ -318,24 +310,19 @@ pub(crate) trait Terms {
         false
     }
 
+    fn kinds(&self, class: Id) -> Kinds {
+        summary::kinds_of(self, class)
+    }
+
+    fn operands(&self, class: Id) -> Operands {
+        Operands::of(self, class)
+    }
+
     /// The e-class, then the nearest e-classes that refine it, directly or not.
-    fn views(&self, class: Id) -> SmallVec<[Id; MAX_VIEWS]> {
-        let mut views: SmallVec<[Id; MAX_VIEWS]> = smallvec::smallvec![self.find(class)];
-        let mut next = 0;
-        while let Some(&view) = views.get(next) {
-            let refinements = self.refinements(view);
-            // All users of a `freeze` have to see one value, so none of them takes a refinement for itself.
-            let picks = |node: &Node| node.kind == Kind::Op(Op::Freeze) && !self.facts(node.args[0]).is_defined();
-            let is_hidden = !refinements.is_empty() && self.nodes(view).iter().any(picks);
-            for &finer in if is_hidden { &[] } else { refinements } {
-                let finer = self.find(finer);
-                if views.len() < MAX_VIEWS && !views.contains(&finer) {
-                    views.push(finer);
-                }
-            }
-            next += 1;
-        }
-        views
+    #[inline]
+    fn views(&self, class: Id) -> Views {
+        let own = Views { ids: [self.find(class); MAX_VIEWS], len: 1 };
+        if self.refinements(class).is_empty() { own } else { own.with_refinements(self) }
     }
 
     /// The bits of one lane of a constant, or of a constant scalar.
@@ -359,3 +346,49 @@ pub(crate) trait Terms {
 
 /// How many e-classes a pattern looks into for one operand. It bounds the matcher's work.
 const MAX_VIEWS: usize = 6;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Views {
+    ids: [Id; MAX_VIEWS],
+    len: usize,
+}
+
+impl Views {
+    fn with_refinements(mut self, graph: &(impl Terms + ?Sized)) -> Self {
+        let mut next = 0;
+        while let Some(&view) = self.get(next) {
+            let refinements = graph.refinements(view);
+            // All users of a `freeze` have to see one value, so none of them takes a refinement for itself.
+            let picks = |node: &Node| node.kind == Kind::Op(Op::Freeze) && !graph.facts(node.args[0]).is_defined();
+            let is_hidden = !refinements.is_empty() && graph.nodes(view).iter().any(picks);
+            for &finer in if is_hidden { &[] } else { refinements } {
+                let finer = graph.find(finer);
+                if self.len == MAX_VIEWS {
+                    return self;
+                } else if !self.contains(&finer) {
+                    self.ids[self.len] = finer;
+                    self.len += 1;
+                }
+            }
+            next += 1;
+        }
+        self
+    }
+}
+
+impl std::ops::Deref for Views {
+    type Target = [Id];
+
+    fn deref(&self) -> &[Id] {
+        &self.ids[..self.len]
+    }
+}
+
+impl IntoIterator for Views {
+    type Item = Id;
+    type IntoIter = std::iter::Take<std::array::IntoIter<Id, MAX_VIEWS>>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.ids.into_iter().take(self.len)
+    }
+}

@@ -71,9 +71,9 @@ impl<'a> Application<'a> {
             return None;
         }
         let goal = Node::op(op, Flags::empty(), graph.facts(value).ty, [value, wanted]);
-        let (mut site, mut matches) = (Site::new(graph, value, &goal), SmallVec::<[(RuleId, Match); 2]>::new());
+        let (mut site, mut matches) = (Site::new(value, &goal), SmallVec::<[(RuleId, Match); 2]>::new());
         site.skips_non_minimal = true;
-        for id in self.rules.at(self.purpose, graph, op, &site).filter(|&id| self.left_out != Some(id)) {
+        for id in self.rules.at(self.purpose, graph, &goal).into_iter().filter(|&id| self.left_out != Some(id)) {
             let mut first = |found: &Match| {
                 matches.extend(matches.last().is_none_or(|last| last.0 != id).then(|| (id, found.clone())));
             };

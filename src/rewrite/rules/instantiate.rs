@@ -59,8 +59,7 @@ impl Pattern {
 
     /// How many lanes have to be computed apart: one, unless a matched constant's lanes differ.
     pub(super) fn distinct_lanes(&self, graph: &impl Terms, found: &Match) -> usize {
-        let constants = (0..self.vars.len()).filter(|&var| self.vars[var].is_constant);
-        let mut facts = constants.map(|var| graph.facts(self.class_of(var, found)));
+        let mut facts = self.program.constants.iter().map(|&register| graph.facts(found.registers[register]));
         let numbers_lanes = self.is_described && !self.is_lanewise;
         let differs = |facts: &&Facts| facts.constant().is_none() || numbers_lanes && facts.ty.is_vector();
         facts.find(differs).map_or(1, |facts| facts.ty.lanes.into())
@@ -69,8 +68,8 @@ impl Pattern {
     /// The lanes that have to be computed apart, but for those in which a constant of a description is poison.
     pub fn defined_lanes(&self, graph: &impl Terms, found: &Match) -> impl Iterator<Item = usize> {
         let count = self.distinct_lanes(graph, found);
-        let constants = || (0..self.vars.len()).filter(|&var| self.vars[var].is_constant);
-        let is_defined = move |lane| constants().all(|var| graph.lane(self.class_of(var, found), lane).is_some());
+        let constants = || self.program.constants.iter().map(|&register| found.registers[register]);
+        let is_defined = move |lane| constants().all(|class| graph.lane(class, lane).is_some());
         (0..count).filter(move |&lane| count == 1 || !self.is_described || is_defined(lane))
     }
 

@@ -1,5 +1,7 @@
 //! The tokens of rule files and target descriptions, with their `for` loops written out.
 
+use std::borrow::Cow;
+
 use logos::Logos;
 
 use crate::support::diagnostic::{Result, Source, Span};
@@ -21,19 +23,27 @@ pub(crate) enum TokenKind {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Token {
+pub(crate) struct Token<Text = String> {
     pub kind: TokenKind,
     /// Without its quotes.
-    pub text: String,
+    pub text: Text,
     pub span: Span,
     /// No space stands before it.
     pub is_attached: bool,
 }
 
-impl Token {
+/// A token that has not been taken yet. Its text is the source's, unless a loop has made it.
+pub(crate) type Lexeme<'a> = Token<Cow<'a, str>>;
+
+impl<Text: AsRef<str>> Token<Text> {
     /// Whether this is the sign or the keyword `text`.
+    #[inline]
     pub fn is(&self, text: &str) -> bool {
-        self.kind != TokenKind::Text && self.text == text
+        self.kind != TokenKind::Text && self.text.as_ref() == text
+    }
+
+    pub(super) fn with_text<Other>(&self, text: Other) -> Token<Other> {
+        Token { kind: self.kind, text, span: self.span.clone(), is_attached: self.is_attached }
     }
 }
 
@@ -45,14 +55,14 @@ pub(super) const MAX_NESTING: usize = 64;
 pub(crate) type Bindings = Vec<(String, Vec<Token>)>;
 
 /// The tokens of a file, and the bindings at each `include` by its index among them.
-pub(super) struct Tokens {
-    pub list: Vec<Token>,
+pub(super) struct Tokens<'a> {
+    pub list: Vec<Lexeme<'a>>,
     pub includes: Vec<(usize, Bindings)>,
 }
 
 /// Each section `only SKIPPED { ... }` is left out.
-pub(super) fn tokens(source: &Source, skipped: Option<&str>, bindings: Bindings) -> Result<Tokens> {
-    let mut written: Vec<Token> = Vec::new();
+pub(super) fn tokens<'a>(source: &'a Source, skipped: Option<&str>, bindings: Bindings) -> Result<Tokens<'a>> {
+    let mut written: Vec<Token<&str>> = Vec::new();
     let mut lexer = TokenKind::lexer(&source.text).spanned();
     while let Some((kind, span)) = lexer.next() {
         let text = &source.text[span.clone()];
@@ -71,7 +81,7 @@ pub(super) fn tokens(source: &Source, skipped: Option<&str>, bindings: Bindings)
         })?;
         let text = if kind == TokenKind::Text { &text[1..text.len() - 1] } else { text };
         let is_attached = written.last().is_some_and(|last| last.span.end == span.start);
-        written.push(Token { kind, text: text.into(), span, is_attached });
+        written.push(Token { kind, text, span, is_attached });
     }
     let mut expander =
         Expander { source, bindings, output: Tokens { list: Vec::new(), includes: Vec::new() }, work: 0 };
@@ -82,12 +92,12 @@ pub(super) fn tokens(source: &Source, skipped: Option<&str>, bindings: Bindings)
 struct Expander<'a> {
     source: &'a Source,
     bindings: Bindings,
-    output: Tokens,
+    output: Tokens<'a>,
     work: usize,
 }
 
-impl Expander<'_> {
-    fn expand(&mut self, mut tokens: &[Token], depth: usize) -> Result<()> {
+impl<'a> Expander<'a> {
+    fn expand(&mut self, mut tokens: &[Token<&'a str>], depth: usize) -> Result<()> {
         while let Some((token, rest)) = tokens.split_first() {
             tokens = if token.is("for") {
                 self.expand_loop(token, rest, depth)?
@@ -103,7 +113,7 @@ impl Expander<'_> {
     }
 
     /// Writes out `for (a, b) in (1, 2), (3, 4) { ... }`, and returns what follows it.
-    fn expand_loop<'t>(&mut self, keyword: &Token, tokens: &'t [Token], depth: usize) -> Result<&'t [Token]> {
+    fn expand_loop<'t>(&mut self, keyword: &Token<&str>, tokens: &'t [Token<&'a str>], depth: usize) -> Result<&'t [Token<&'a str>]> {
         let source = self.source;
         let malformed = |message| source.error(keyword.span.clone(), message);
         let usage = "a loop reads `for NAME in A, B { ... }` or `for (NAME, NAME) in (A, B), (C, D) { ... }`";
@@ -120,7 +130,7 @@ impl Expander<'_> {
         for row in self.rows(&tokens[split + 1..open])? {
             if row.len() != names.len() {
                 let message = format!("this row has {} values, but the loop names {}", row.len(), names.len());
-                return Err(source.error(row.iter().flatten().next().unwrap_or(keyword).span.clone(), message));
+                return Err(source.error(row.iter().flatten().next().map_or(&keyword.span, |it| &it.span).clone(), message));
             }
             self.work += close;
             if depth == MAX_NESTING || self.work > MAX_TOKENS {
@@ -133,15 +143,17 @@ impl Expander<'_> {
         Ok(&tokens[close + 1..])
     }
 
-    fn rows(&self, tokens: &[Token]) -> Result<Vec<Vec<Vec<Token>>>> {
+    fn rows(&self, tokens: &[Token<&'a str>]) -> Result<Vec<Vec<Vec<Token>>>> {
         let (mut rows, mut in_row) = (Vec::<Vec<Vec<Token>>>::new(), false);
         let mut tokens = tokens.iter().cloned().peekable();
-        while let Some(mut token) = tokens.next() {
-            if let Some(number) = tokens.next_if(|next| token.is("-") && next.kind == TokenKind::Int) {
-                token = Token { text: format!("-{}", number.text), span: token.span.start..number.span.end, ..number };
-            }
+        while let Some(token) = tokens.next() {
             let mut value = Vec::new();
-            match (token.kind, token.text.as_str()) {
+            let negated = tokens.next_if(|next| token.is("-") && next.kind == TokenKind::Int);
+            match (token.kind, token.text) {
+                _ if negated.is_some() => value.extend(negated.map(|number| Token {
+                    span: token.span.start..number.span.end,
+                    ..number.with_text(format!("-{}", number.text).into())
+                })),
                 (TokenKind::Sign, "(") if !in_row => {
                     in_row = true;
                     rows.push(Vec::new());
@@ -163,6 +175,7 @@ impl Expander<'_> {
                 }
                 _ => substitute(self.source, &self.bindings, &token, &mut value)?,
             }
+            let value = value.iter().map(|token| token.with_text(token.text.to_string())).collect();
             match rows.last_mut() {
                 Some(row) if in_row => row.push(value),
                 _ => rows.push(vec![value]),
@@ -173,14 +186,18 @@ impl Expander<'_> {
 }
 
 /// Replaces each `$name` by the value of the loop variable whose name is the longest that fits.
-fn substitute(source: &Source, bindings: &Bindings, token: &Token, output: &mut Vec<Token>) -> Result<()> {
+fn substitute<'a>(source: &Source, bindings: &Bindings, token: &Token<&'a str>, output: &mut Vec<Lexeme<'a>>) -> Result<()> {
+    if !token.text.bytes().any(|byte| byte == b'$') {
+        output.push(token.with_text(token.text.into()));
+        return Ok(());
+    }
     let mut parts = token.text.split('$');
     let mut text = String::from(parts.next().unwrap_or_default());
     for part in parts {
         let fitting = bindings.iter().filter(|(name, _)| part.starts_with(name));
         match fitting.max_by_key(|(name, _)| name.len()) {
             Some((name, value)) if token.kind == TokenKind::Name && token.text[1..] == **name => {
-                output.extend(value.iter().map(|own| Token { span: token.span.clone(), ..own.clone() }));
+                output.extend(value.iter().map(|own| Token { span: token.span.clone(), ..own.with_text(own.text.clone().into()) }));
                 return Ok(());
             }
             Some((name, value)) => text.extend(value.iter().map(|own| &own.text[..]).chain([&part[name.len()..]])),
@@ -189,6 +206,6 @@ fn substitute(source: &Source, bindings: &Bindings, token: &Token, output: &mut 
             None => return Err(source.error(token.span.clone(), format!("no loop here names `{part}`"))),
         }
     }
-    output.push(Token { text, span: token.span.clone(), ..*token });
+    output.push(token.with_text(text.into()));
     Ok(())
 }

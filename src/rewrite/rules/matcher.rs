@@ -37,8 +37,8 @@ enum Step {
 pub(super) struct Program {
     /// The root's operation has no step: the caller picks the e-node. Its operands start in register 1.
     steps: Vec<Step>,
-    /// For each of the root's first two operands, the kinds of e-node that it can match.
-    pub operand_kinds: [u64; 2],
+    /// The registers of the variables that are constants.
+    pub constants: Vec<usize>,
     /// The register that binds each variable, each scalar type and each shape.
     pub vars: Vec<usize>,
     pub scalars: Vec<Option<usize>>,
@@ -51,19 +51,8 @@ impl Program {
             vars: vec![usize::MAX; vars.len()],
             scalars: vec![None; scalars.len()],
             shapes: vec![None; shapes.len()],
-            operand_kinds: [u64::MAX; 2],
-            steps: Vec::new(),
+            ..Self::default()
         };
-        // A phi's edges come in any order.
-        let operands = if root.op() == Some(Op::Phi) { &[] } else { root.args() };
-        for (kinds, arg) in program.operand_kinds.iter_mut().zip(operands) {
-            *kinds = match arg.kind {
-                TermKind::Op(op, ..) => Kind::Op(op).bit(),
-                TermKind::Poison | TermKind::Undef => Kind::Poison.bit(),
-                _ if arg.is_constant => Kind::Vector.bit(),
-                _ => u64::MAX,
-            };
-        }
         // Breadth first, so that the cheap tests near the root come before the searches below it.
         let mut terms = vec![(root, false)];
         let mut register = 0;
@@ -99,6 +88,7 @@ impl Program {
             }
             register += 1;
         }
+        program.constants = vars.iter().zip(&program.vars).filter(|it| it.0.is_constant).map(|it| *it.1).collect();
         program
     }
 
@@ -169,29 +159,17 @@ pub(crate) struct Binding<'a> {
     pub node: Option<&'a Node>,
 }
 
-/// An e-node that patterns are tried on, with the kinds of e-node that its first two operands hold.
+/// An e-node that patterns are tried on.
 pub(crate) struct Site<'a> {
     class: Id,
     node: &'a Node,
-    operand_kinds: [u64; 2],
     /// Whether the search passes over non-minimal e-nodes.
     pub(super) skips_non_minimal: bool,
 }
 
 impl<'a> Site<'a> {
-    pub fn new(graph: &impl Terms, class: Id, node: &'a Node) -> Self {
-        let mut operand_kinds = [u64::MAX; 2];
-        for (kinds, &arg) in operand_kinds.iter_mut().zip(&node.args) {
-            let nodes = graph.views(arg).into_iter().flat_map(|view| graph.nodes(view));
-            *kinds = nodes.fold(0, |kinds, node| kinds | node.kind.bit());
-        }
-        Self { class, node, operand_kinds, skips_non_minimal: false }
-    }
-
-    /// Whether a pattern whose first two operands want these kinds could match here.
-    pub(super) fn may_match(&self, [first, second]: [u64; 2]) -> bool {
-        let [a, b] = self.operand_kinds;
-        (first & a != 0 && second & b != 0) || (first & b != 0 && second & a != 0)
+    pub fn new(class: Id, node: &'a Node) -> Self {
+        Self { class, node, skips_non_minimal: false }
     }
 }
 
@@ -246,9 +224,15 @@ impl Pattern {
     /// Reports each match whose root is the site's e-node and whose guards hold. `fuel` pays for the e-nodes that are
     /// tried.
     pub fn search_node(&self, graph: &impl Terms, site: &Site<'_>, fuel: &mut u64, found: &mut dyn FnMut(&Match)) {
-        if site.may_match(self.program.operand_kinds) {
-            Search::new(self, graph, site.class, Some(site), fuel, found).start();
-        }
+        Search::new(self, graph, site.class, Some(site), fuel, found).start();
+    }
+
+    pub(super) fn first_match(&self, graph: &impl Terms, class: Id, node: &Node) -> Option<Match> {
+        let mut first = None;
+        self.search_node(graph, &Site::new(class, node), &mut u64::MAX.clone(), &mut |found| {
+            first.get_or_insert_with(|| found.clone());
+        });
+        first
     }
 
     /// Reports each match in an e-class, and in the e-classes that refine it.

@@ -7,6 +7,7 @@ mod arms;
 mod closed_form;
 #[cfg(test)]
 mod evaluation;
+mod index;
 mod instantiate;
 mod lexer;
 mod masks;
@@ -22,14 +23,17 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 pub(crate) use apply::Application;
 pub(crate) use closed_form::STEP_BITS;
+pub(crate) use index::{Filter, Index};
 pub(crate) use instantiate::{is_conversion, is_well_typed, may_trap};
 pub(crate) use lexer::{Bindings, Token, TokenKind};
 pub(crate) use matcher::{Binding, Match, Site};
 pub(crate) use pattern::*;
 pub(crate) use resolve::{KEPT_FLAGS, Resolver, scalar_named};
+use smallvec::SmallVec;
 pub(crate) use syntax::{Expr, ExprKind, Parser};
 
 use crate::ir::{Effect, Flags, Op};
+use crate::rewrite::node::summary::HEADS;
 use crate::rewrite::node::{Id, Kind, Node, Terms};
 use crate::support::arena::{Arena, Map, key};
 use crate::support::diagnostic::{Error, Result, Source, Span};
@@ -90,15 +94,12 @@ impl Rule {
 /// What a section can say of its rules, after the command.
 const KINDS: [&str; 3] = ["explore", "lower", "once"];
 
-/// A rule in the index, with the kinds of node that its root's operands want.
-type Entry = (RuleId, [u64; 2]);
-
 /// Rewrite rules, each with a name of its own.
 #[derive(Clone, Debug, Default)]
 pub struct RuleSet {
     pub(crate) rules: Arena<RuleId, Arc<Rule>>,
     by_name: Map<String, RuleId>,
-    by_root: [Map<Op, Vec<Entry>>; 2],
+    by_root: [Map<Op, Index<RuleId>>; 2],
 }
 
 impl RuleSet {
@@ -150,12 +151,11 @@ impl RuleSet {
             return Err(rule.source.error(rule.span.clone(), message));
         }
         let (name, only, op) = (rule.name.clone(), rule.only, rule.pattern.root.op());
-        let kinds = rule.pattern.program.operand_kinds;
         let id = self.rules.push(rule);
         self.by_name.insert(name, id);
         for purpose in [Purpose::Opt, Purpose::Compile] {
             if let Some(op) = op.filter(|_| only.is_none_or(|only| only == purpose)) {
-                self.by_root[purpose as usize].entry(op).or_default().push((id, kinds));
+                self.by_root[purpose as usize].entry(op).or_default().push(id);
             }
         }
         Ok(())
@@ -176,9 +176,9 @@ impl RuleSet {
                 continue;
             }
             let is_only_a_not = op == Op::Xor && graph.is_non_minimal(class, node, false);
-            let mut site = Site::new(graph, class, node);
+            let mut site = Site::new(class, node);
             site.skips_non_minimal = true;
-            for rule in self.at(purpose, graph, op, &site) {
+            for rule in self.at(purpose, graph, node) {
                 let Rule { pattern, lowers, .. } = &*self.rules[rule];
                 let is_lacking = || setting.repertoire.as_ref().is_some_and(|machine| machine.lacks(graph, node));
                 if (!is_only_a_not || pattern.root.is_not()) && (!lowers || is_lacking()) {
@@ -191,20 +191,16 @@ impl RuleSet {
             // An address that was rewritten in place may be gone.
             let Some(address) = graph.lookup(graph.nodes(graph.find(address))[0].clone()) else { continue };
             let node = Node::op(Op::Ends, Flags::empty(), graph.facts(class).ty, [class, address]);
-            let site = Site::new(graph, class, &node);
-            self.at(purpose, graph, Op::Ends, &site).for_each(|rule| found(rule, &site));
+            let site = Site::new(class, &node);
+            self.at(purpose, graph, &node).into_iter().for_each(|rule| found(rule, &site));
         }
     }
 
     /// Adds the result of the first rule that applies to an e-node and needs no type that the machine lacks.
     pub(crate) fn first_result(&self, graph: &mut impl Terms, class: Id, node: &Node) -> Option<Id> {
-        let Kind::Op(op) = node.kind else { return None };
-        self.by_root[Purpose::Compile as usize].get(&op)?.iter().find_map(|&(id, _)| {
-            let (Rule { pattern, result, .. }, mut first) = (&*self.rules[id], None);
-            pattern.search_node(graph, &Site::new(graph, class, node), &mut u64::MAX.clone(), &mut |found| {
-                first.get_or_insert_with(|| found.clone());
-            });
-            let found = first.filter(|found| pattern.suits(result, graph, found, true))?;
+        self.matching(Purpose::Compile, graph, node).into_iter().find_map(|id| {
+            let Rule { pattern, result, .. } = &*self.rules[id];
+            let found = pattern.first_match(graph, class, node).filter(|it| pattern.suits(result, graph, it, true))?;
             pattern.instantiate(result, graph, &found, &[])
         })
     }
@@ -216,24 +212,28 @@ impl RuleSet {
         at: (Id, &Node),
         is_wanted: impl Fn(&Rule) -> bool,
     ) -> Vec<Id> {
-        let (Kind::Op(op), site) = (at.1.kind, Site::new(graph, at.0, at.1)) else { return Vec::new() };
-        let rules: Vec<_> = self.at(Purpose::Compile, graph, op, &site).map(|id| &*self.rules[id]).collect();
+        let rules = self.at(Purpose::Compile, graph, at.1).into_iter().map(|id| &*self.rules[id]);
         let result = |Rule { pattern, result, .. }: &Rule| {
-            let mut first = None;
-            pattern.search_node(graph, &site, &mut u64::MAX.clone(), &mut |found| {
-                first.get_or_insert_with(|| found.clone());
-            });
-            pattern.instantiate(result, graph, &first?, &[])
+            let found = pattern.first_match(graph, at.0, at.1)?;
+            pattern.instantiate(result, graph, &found, &[])
         };
-        rules.into_iter().filter(|rule| is_wanted(rule)).filter_map(result).collect()
+        rules.filter(|rule| is_wanted(rule)).filter_map(result).collect()
     }
 
-    /// The rules that may match at a site, whose operation is `op`.
-    fn at(&self, purpose: Purpose, graph: &impl Terms, op: Op, site: &Site<'_>) -> impl Iterator<Item = RuleId> {
-        let flushes_denormals = graph.setting().flushes_denormals;
-        let entries = self.by_root[purpose as usize].get(&op).into_iter().flatten();
-        let rules = entries.filter(|entry| site.may_match(entry.1)).map(|entry| entry.0);
-        rules.filter(move |&rule| !flushes_denormals || !self.rules[rule].needs_ieee)
+    /// The rules that may match at an e-node.
+    fn matching(&self, purpose: Purpose, graph: &impl Terms, node: &Node) -> SmallVec<[RuleId; 16]> {
+        let index = if let Kind::Op(op) = node.kind { self.by_root[purpose as usize].get(&op) } else { None };
+        let filter = |id| Filter::new(&self.rules[id].pattern, |_| HEADS);
+        index.map(|index| index.at_node(graph, node, filter)).unwrap_or_default()
+    }
+
+    /// Those of them that hold in the function's denormal mode.
+    fn at(&self, purpose: Purpose, graph: &impl Terms, node: &Node) -> SmallVec<[RuleId; 16]> {
+        let mut rules = self.matching(purpose, graph, node);
+        if graph.setting().flushes_denormals {
+            rules.retain(|&mut rule| !self.rules[rule].needs_ieee);
+        }
+        rules
     }
 }
 
@@ -321,11 +321,11 @@ fn read_rule(parser: &mut Parser<'_>, source: &Arc<Source>) -> Result<Rule> {
     let clauses = parser.clauses()?;
 
     let mut resolver = Resolver::new(source, None);
-    let root = resolver.pattern(&parser.substitute(&left, &clauses.values)?)?;
+    let root = resolver.pattern(&parser.substitute(left, &clauses.values)?)?;
     if root.op().is_none() {
         return Err(source.error(root.span, "a rule's pattern has an operation at its root"));
     }
-    let mut result = [resolver.replacement(&parser.substitute(&right, &clauses.values)?, &root)?];
+    let mut result = [resolver.replacement(&parser.substitute(right, &clauses.values)?, &root)?];
     if let Some(guard) = &clauses.guard {
         resolver.guard(guard)?;
     }

@@ -226,7 +226,7 @@ impl Term {
 
     /// This term and all below it, parents first.
     pub fn walk(&self) -> impl Iterator<Item = &Self> {
-        let mut pending = vec![self];
+        let mut pending: smallvec::SmallVec<[&Self; 16]> = smallvec::smallvec![self];
         std::iter::from_fn(move || {
             let term = pending.pop()?;
             pending.extend(term.args().iter().rev());
@@ -235,8 +235,8 @@ impl Term {
     }
 
     /// Whether it, or a term below it, is such an operation.
-    pub fn has(&self, is_wanted: impl Fn(Op) -> bool) -> bool {
-        self.walk().filter_map(Self::op).any(is_wanted)
+    pub fn has(&self, is_wanted: impl Fn(Op) -> bool + Copy) -> bool {
+        self.op().is_some_and(is_wanted) || self.args().iter().any(|arg| arg.has(is_wanted))
     }
 
     /// The variable that it is, or that it is a fact of.

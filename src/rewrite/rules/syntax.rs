@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::lexer::{self, Bindings, MAX_NESTING, Token, TokenKind};
+use super::lexer::{self, Bindings, Lexeme, MAX_NESTING, Token, TokenKind};
 use crate::support::arena::Map;
 use crate::support::diagnostic::{Error, Result, Source, Span};
 
@@ -46,18 +46,28 @@ static PRELUDE: LazyLock<Definitions> = LazyLock::new(|| {
     read().expect("the prelude is well formed")
 });
 
-/// Infix signs from the loosest to the tightest, as in Rust.
-const INFIX: &[&[(&str, &str)]] = &[
-    &[("||", "||")],
-    &[("&&", "&&")],
-    &[("==", "eq"), ("!=", "ne"), ("<", "ult"), ("<=", "ule"), (">", "ugt"), (">=", "uge")],
-    &[("|", "or")],
-    &[("^", "xor")],
-    &[("&", "and")],
-    &[("<<", "shl"), (">>", "lshr")],
-    &[("+", "add"), ("-", "sub")],
-    &[("*", "mul")],
-];
+/// The level of an infix sign, from the loosest to the tightest as in Rust, and its operation.
+fn infix_sign(sign: &str) -> Option<(usize, &'static str)> {
+    Some(match sign {
+        "||" => (0, "||"),
+        "&&" => (1, "&&"),
+        "==" => (2, "eq"),
+        "!=" => (2, "ne"),
+        "<" => (2, "ult"),
+        "<=" => (2, "ule"),
+        ">" => (2, "ugt"),
+        ">=" => (2, "uge"),
+        "|" => (3, "or"),
+        "^" => (4, "xor"),
+        "&" => (5, "and"),
+        "<<" => (6, "shl"),
+        ">>" => (6, "lshr"),
+        "+" => (7, "add"),
+        "-" => (7, "sub"),
+        "*" => (8, "mul"),
+        _ => return None,
+    })
+}
 
 /// The most terms in one expression, with its abbreviations written out.
 const MAX_TERMS: usize = 1000;
@@ -65,7 +75,7 @@ const MAX_TERMS: usize = 1000;
 pub(crate) struct Parser<'a> {
     pub source: &'a Source,
     pub definitions: Definitions,
-    tokens: Vec<Token>,
+    tokens: Vec<Lexeme<'a>>,
     includes: Vec<(usize, Bindings)>,
     next: usize,
     depth: usize,
@@ -98,7 +108,7 @@ impl<'a> Parser<'a> {
         Ok(Self { source, definitions, tokens, includes, next: 0, depth: 0 })
     }
 
-    pub fn peek(&self, ahead: usize) -> Option<&Token> {
+    pub fn peek(&self, ahead: usize) -> Option<&Lexeme<'a>> {
         self.tokens.get(self.next + ahead)
     }
 
@@ -116,6 +126,7 @@ impl<'a> Parser<'a> {
         self.tokens[..self.next].last().map_or(0..0, |token| token.span.clone())
     }
 
+    #[inline]
     pub fn eat(&mut self, text: &str) -> bool {
         let found = self.peek(0).is_some_and(|token| token.is(text));
         self.next += usize::from(found);
@@ -134,7 +145,8 @@ impl<'a> Parser<'a> {
     }
 
     pub fn token(&mut self, kind: TokenKind, what: &str) -> Result<Token> {
-        let token = self.peek(0).filter(|token| token.kind == kind).cloned().ok_or_else(|| self.expected(what))?;
+        let token = self.peek(0).filter(|token| token.kind == kind).ok_or_else(|| self.expected(what))?;
+        let token = token.with_text(token.text.as_ref().into());
         self.next += 1;
         Ok(token)
     }
@@ -195,14 +207,14 @@ impl<'a> Parser<'a> {
             let name = self.token(TokenKind::Name, "a name")?.text;
             self.expect("=")?;
             let value = self.expr()?;
-            values.push((name, self.substitute(&value, &values)?));
+            values.push((name, self.substitute(value, &values)?));
         }
-        Ok(Clauses { guard: guard.map(|guard| self.substitute(&guard, &values)).transpose()?, values })
+        Ok(Clauses { guard: guard.map(|guard| self.substitute(guard, &values)).transpose()?, values })
     }
 
     /// Writes out the names that `values` gives.
-    pub fn substitute(&self, expr: &Expr, values: &[(String, Expr)]) -> Result<Expr> {
-        self.checked(expr.replaced(values, None))
+    pub fn substitute(&self, expr: Expr, values: &[(String, Expr)]) -> Result<Expr> {
+        self.checked(if values.is_empty() { expr } else { expr.replaced(values, None) })
     }
 
     fn checked(&self, expr: Expr) -> Result<Expr> {
@@ -219,9 +231,9 @@ impl<'a> Parser<'a> {
     fn infix(&mut self, loosest: usize) -> Result<Expr> {
         let mut left = self.prefix()?;
         loop {
-            let signs = INFIX.iter().enumerate().skip(loosest);
-            let mut signs = signs.flat_map(|(level, signs)| signs.iter().map(move |&(sign, op)| (level, sign, op)));
-            let Some((level, _, op)) = signs.find(|(_, sign, _)| self.eat(sign)) else { return Ok(left) };
+            let sign = self.peek(0).filter(|token| token.kind == TokenKind::Sign).and_then(|it| infix_sign(&it.text));
+            let Some((level, op)) = sign.filter(|sign| sign.0 >= loosest) else { return Ok(left) };
+            self.next += 1;
             let right = self.infix(level + 1)?;
             let span = left.span.start..right.span.end;
             let int = |value| Expr { kind: ExprKind::Int(value), span: span.clone() };
@@ -274,7 +286,7 @@ impl<'a> Parser<'a> {
         if let Some(token) = self.tokens.get_mut(self.next).filter(|token| token.kind == TokenKind::Int)
             && let Some(digits) = token.text.strip_prefix('-')
         {
-            token.text = digits.into();
+            token.text = digits.to_owned().into();
             return Ok(ExprKind::Int((self.int()? as i128).wrapping_neg()));
         }
         if self.at(TokenKind::Int) {

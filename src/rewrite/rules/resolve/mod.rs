@@ -18,6 +18,8 @@ pub(crate) const KEPT_FLAGS: Flags = Flags::NUW
     .union(Flags::INBOUNDS)
     .union(Flags::NUSW);
 
+const USUAL_TERMS: usize = 32;
+
 /// Sets of type variables that must agree, each with what is known of it.
 struct Unifier<T> {
     parents: Vec<usize>,
@@ -149,8 +151,8 @@ impl<'a> Resolver<'a> {
         Self {
             source,
             is_role,
-            scalars: Unifier { parents: Vec::new(), known: Vec::new() },
-            shapes: Unifier { parents: Vec::new(), known: Vec::new() },
+            scalars: Unifier { parents: Vec::with_capacity(USUAL_TERMS), known: Vec::with_capacity(USUAL_TERMS) },
+            shapes: Unifier { parents: Vec::with_capacity(USUAL_TERMS), known: Vec::with_capacity(USUAL_TERMS) },
             named_scalars: Vec::new(),
             vars: Vec::new(),
             guards: Vec::new(),
@@ -415,8 +417,8 @@ impl<'a> Resolver<'a> {
             let any = Expr { kind: ExprKind::Name(format!("Align{}'", span.start)), span: span.clone() };
             return self.call(name, &[args, &[if self.in_pattern { any } else { one() }]].concat(), span);
         }
-        let fact = Fact::NAMED.iter().find(|(known, _)| *known == name);
-        let query = Query::NAMED.iter().find(|query| query.0 == name && self.is_rule());
+        let fact = Fact::NAMED.iter().find(|(known, _)| op.is_none() && *known == name);
+        let query = Query::NAMED.iter().find(|query| op.is_none() && query.0 == name && self.is_rule());
         let arity = match (op, query, name) {
             (Some(op), ..) => op.arity(),
             (_, Some(query), _) => query.2,
