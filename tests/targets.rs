@@ -6,7 +6,7 @@ use crate::common::machines::{AARCH64, RISCV64};
 
 /// A loop in which a test of one bit chooses between two runs of `stores` instructions.
 fn long_loop(stores: usize) -> String {
-    let [even, odd] = ["%i", "%bit"].map(|value| format!("store volatile i32 {value}, ptr %at\n").repeat(stores));
+    let [even, odd] = ["%i", "0"].map(|value| format!("store volatile i32 {value}, ptr %at\n").repeat(stores));
     format!(
         r#"@format = constant [4 x i8] c"%d\0A\00"
         declare i32 @printf(ptr, ...)
