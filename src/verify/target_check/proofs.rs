@@ -15,6 +15,21 @@ const CHUNK: usize = 32;
 const VERDICTS: [(&str, Proof); 3] =
     [("proved", Proof::Proved), ("proved without floats", Proof::ProvedWithoutFloats), ("undecided", Proof::Undecided)];
 
+const NOT_PROVED: &str = "not proved, for ";
+
+/// What is remembered of a proof. The topics that have no semantics take no time to tell.
+fn verdict(proof: &Proof, topic: Topic) -> Option<String> {
+    match (proof, topic) {
+        (Proof::NotProved(obstacle), Topic::Integers | Topic::Vectors) => Some(format!("{NOT_PROVED}{obstacle}")),
+        _ => VERDICTS.into_iter().find(|verdict| verdict.1 == *proof).map(|verdict| verdict.0.into()),
+    }
+}
+
+fn read(verdict: &str) -> Option<Proof> {
+    let not_proved = verdict.strip_prefix(NOT_PROVED).map(|obstacle| Proof::NotProved(obstacle.into()));
+    not_proved.or_else(|| VERDICTS.into_iter().find(|known| known.0 == verdict).map(|known| known.1))
+}
+
 /// Each instruction once, by its key, with the first subtarget that has it.
 pub(super) fn distinct(subtargets: &[Target]) -> OrderedMap<String, (&Target, &Instruction)> {
     let keyed = |target| {
@@ -42,8 +57,7 @@ pub(super) fn check(
     report.inherited = all - instructions.len();
     instructions.retain(|_, (_, instruction)| instruction.name.contains(only));
 
-    let remembered =
-        |key: &str| VERDICTS.into_iter().find(|verdict| known.verdict(key) == Some(verdict.0)).map(|it| it.1);
+    let remembered = |key: &str| known.verdict(key).and_then(read);
     let due: Vec<_> = instructions.iter().filter(|(key, _)| remembered(key).is_none()).map(|it| *it.1).collect();
     let progress = Progress::new(due.len());
     let prove = |chunk: &[(&Target, &Instruction)]| {
@@ -58,8 +72,7 @@ pub(super) fn check(
     let mut errors = OrderedMap::default();
     for (key, (target, instruction @ Instruction { name, entry, .. })) in instructions {
         let proof = remembered(&key).or_else(|| proofs.next()).expect("each instruction that is due has a proof");
-        let verdict = VERDICTS.into_iter().find(|verdict| verdict.1 == proof);
-        verdict.into_iter().for_each(|verdict| ledger.note(key.clone(), verdict.0.into()));
+        verdict(&proof, Topic::of(instruction)).into_iter().for_each(|verdict| ledger.note(key.clone(), verdict));
         let counts = report.counts.entry(Topic::of(instruction)).or_default();
         *counts = [counts[0] + usize::from(matches!(proof, Proof::Proved | Proof::ProvedWithoutFloats)), counts[1] + 1];
         let mut note = |message: String, more: String| {
@@ -89,6 +102,7 @@ pub(super) fn check(
             names.push(name.clone());
         }
     }
+    errors.sort_by_cached_key(|(name, span), _| (*name, span.start));
     Ok(errors.into_values().collect())
 }
 
