@@ -34,7 +34,13 @@ pub(super) fn parse_integer(text: &str, width: u32) -> Option<Constant> {
             // LLVM takes the highest set bit of a signed literal for its sign.
             if sign == "s" && value.bits() > 0 { &value - (BigInt::from(1) << value.bits()) } else { value }
         }
-        _ => text.parse().ok()?,
+        _ => {
+            // 2^width divides 10^width, so earlier digits count for nothing. To convert them takes quadratic time.
+            let (sign, digits) = text.split_at(text.starts_with(['-', '+']).into());
+            let start =
+                digits.bytes().all(|it| it.is_ascii_digit()).then(|| digits.len().saturating_sub(width as usize))?;
+            [sign, &digits[start..]].concat().parse().ok()?
+        }
     };
     Some(Constant::wrapped(width, &value))
 }
