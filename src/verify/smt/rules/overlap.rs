@@ -11,6 +11,8 @@ const FUEL: u32 = 10_000;
 pub(super) fn subsumes(general: &Rule, special: &Rule) -> bool {
     let is_as_strong = general.only.is_none_or(|only| special.only == Some(only))
         && (special.explores || !general.explores)
+        && (special.lowers || !general.lowers)
+        && (special.is_for_input || !general.is_for_input)
         && (general.is_equality || !special.is_equality);
     let pending = vec![(&general.result, &special.result, false), (&general.pattern.root, &special.pattern.root, true)];
     is_as_strong && Comparison { general, special, fuel: FUEL }.matches(pending, Bindings::default(), 0)
@@ -105,11 +107,13 @@ impl<'a> Comparison<'a> {
         };
         let (own, other) = (general.ty.shape, special.ty.shape);
         let shape = self.general.pattern.shapes[own];
-        let mut shapes_match = || {
-            (shape == Shape::Open || shape == self.special.pattern.shapes[other])
-                && *bindings.shapes.entry(own).or_insert(other) == other
+        let is_same_shape = shape == self.special.pattern.shapes[other];
+        let shapes_match = match in_pattern {
+            true => (shape == Shape::Open || is_same_shape) && *bindings.shapes.entry(own).or_insert(other) == other,
+            // A shape that the pattern leaves unsettled is a vector only if it says so.
+            false => is_same_shape || bindings.shapes.contains_key(&own),
         };
-        heads && (!in_pattern || shapes_match()) && self.scalars_match(general.ty.scalar, special.ty.scalar, bindings)
+        heads && shapes_match && self.scalars_match(general.ty.scalar, special.ty.scalar, bindings)
     }
 
     fn scalars_match(&self, general: usize, special: usize, bindings: &mut Bindings<'_>) -> bool {
