@@ -1,9 +1,9 @@
 # Makes the real-program corpus for one target: each C library as one module of LLVM IR, and an object for its driver.
 #
-#     make [TRIPLE=riscv64-linux-gnu] [PROGRAMS="zlib lua"] [O2] [raw] [c++] [rust]
+#     make [TRIPLE=riscv64-linux-gnu] [PROGRAMS="zlib lua"] [O2] [raw] [c++] [rust] [loops]
 #
-# `O2` is ready for a back end, and `raw` has met no combiner yet. Cargo fetches the libraries' sources.
-# `c++` and `rust` are the whole programs in this folder, with no driver. They take CXXFLAGS and RUSTFLAGS.
+# `O2` is what `clang -O2` leaves, and `raw` has met no combiner yet. Cargo fetches the libraries' sources.
+# `c++`, `rust` and `loops` are the whole programs in this folder, with no driver. They take CXXFLAGS, RUSTFLAGS and CFLAGS.
 
 TRIPLE ?= $(shell uname -m)-linux-gnu
 PROGRAMS ?= bzip2 lua lz4 sqlite zlib
@@ -39,14 +39,14 @@ define module
 	@echo "making $(@D:$(BUILD)/%=%)/$(@F)"
 	@rm -rf $@.parts && mkdir -p $@.parts
 	@for source in $(sort $(wildcard $(addprefix $(ROOT)/,$($*.sources)))); do \
-		$(CLANG) -emit-llvm -fno-vectorize -fno-slp-vectorize $(1) $$source -o $@.parts/$${source##*/}.bc || exit; \
+		$(CLANG) -emit-llvm $(1) $$source -o $@.parts/$${source##*/}.bc || exit; \
 	done
 	@llvm-link$(LLVM_SUFFIX) $@.parts/*.bc -o $@.parts/all
 	@opt$(LLVM_SUFFIX) -S -passes='$(2)' - < $@.parts/all > $@.parts/all.ll
 	@mv $@.parts/all.ll $@ && rm -r $@.parts
 endef
 
-.PHONY: O2 raw c++ rust
+.PHONY: O2 raw c++ rust loops
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -54,12 +54,13 @@ O2: $(PROGRAMS:%=$(OUT)/O2/%.ll) $(PROGRAMS:%=$(OUT)/%.o)
 raw: $(PROGRAMS:%=$(OUT)/raw/%.ll) $(PROGRAMS:%=$(OUT)/%.o)
 c++: $(patsubst %.cc,$(OUT)/c++/%.ll,$(wildcard *.cc))
 rust: $(patsubst %.rs,$(OUT)/rust/%.ll,$(wildcard *.rs))
+loops: $(OUT)/loops/signals.ll
 
 $(FETCHED): crates/Cargo.toml
 	@cargo vendor --quiet --respect-source-config --manifest-path $< $(@D) > /dev/null
 	@touch $@
 
-$(OUT)/O2/%.ll: $(FETCHED)
+$(OUT)/O2/%.ll: $(FETCHED) Makefile
 	$(call module,,verify)
 
 RAW_PASSES := function(lower-expect,sroa,simplifycfg)
@@ -73,6 +74,10 @@ $(OUT)/%.o: %.c sample_text.h $(FETCHED)
 $(OUT)/c++/%.ll: %.cc
 	@mkdir -p $(@D)
 	@clang++$(LLVM_SUFFIX) --target=$(TRIPLE) $($(TRIPLE).flags) -std=c++17 -O2 -w $(CXXFLAGS) -S -emit-llvm $< -o $@
+
+$(OUT)/loops/%.ll: %.c
+	@mkdir -p $(@D)
+	@clang$(LLVM_SUFFIX) --target=$(TRIPLE) $($(TRIPLE).flags) -O2 $(CFLAGS) -S -emit-llvm $< -o $@
 
 # Link-time optimization brings the standard library into the module, and rustc does it only on the way to an executable.
 # The library's debug information goes.

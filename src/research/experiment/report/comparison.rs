@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::compare::{self, FIGURES, MEASURES, Match, Pair};
-use super::interval::Confidence;
+use super::compare::{self, FIGURES, Figure, MEASURES, Match, Pair, Ratio};
+use super::interval::{Confidence, over_programs};
 use super::page::Page;
 use super::table::{Cell, Table};
 use super::{Code, plot, programs};
@@ -46,6 +46,27 @@ pub(super) fn summary(kind: &'static str, comparisons: &[Comparison<'_>], confid
         names.iter().map(Cell::text).chain([Cell::number(Some(count))]).chain(ratios(pairs, confidence)).collect()
     };
     ratio_table(&[kind, "baseline", "programs"], comparisons.iter().map(line).collect())
+}
+
+/// What the figures that do not vary from run to run suggest of other programs.
+pub(super) fn spread(kind: &'static str, comparisons: &[Comparison<'_>], confidence: Confidence) -> Table {
+    let figures = || FIGURES.iter().filter(|figure| !figure.is_time && figure.name != compare::COST.name);
+    let line = |Comparison { names, pairs, .. }: &Comparison<'_>| {
+        let cell = |figure: &Figure| {
+            let each: Vec<Ratio> = pairs.iter().filter_map(|&pair| figure.ratio(&[pair], confidence)).collect();
+            let values: Vec<f64> = each.iter().map(|ratio| ratio.value).collect();
+            let Some((mean, [low, high])) = figure.ratio(pairs, confidence).zip(over_programs(&values)) else {
+                return Cell::number(None::<f64>);
+            };
+            let count = |is_win| each.iter().filter(|it| !it.is_noise && (it.value < 1.0) == is_win).count();
+            Cell::ratio(Some(Ratio { is_noise: low <= 1.0 && high >= 1.0, ..mean }), pairs.len())
+                .note(Some(format!("{low:.3}–{high:.3}")))
+                .note(Some(format!("{} won, {} lost", count(true), count(false))))
+        };
+        names.iter().map(Cell::text).chain(figures().map(cell)).collect()
+    };
+    let lines = comparisons.iter().filter(|comparison| comparison.pairs.len() > 1).map(line).collect();
+    Table::new([kind, "baseline"].into_iter().chain(figures().map(|figure| figure.name)), lines)
 }
 
 impl<'a> Comparison<'a> {

@@ -1,6 +1,6 @@
-//! Confidence intervals for ratios of times.
+//! Confidence intervals for ratios.
 //!
-//! A sample is the logarithm of the ratio within one round, so what slows a whole round down cancels. A report has many
+//! For times, a sample is the logarithm of the ratio within one round, so what slows a whole round down cancels. A report has many
 //! ratios, and at 95% each it would show a false difference for every twenty. So the intervals are simultaneous, by
 //! Bonferroni's correction.
 
@@ -40,6 +40,11 @@ impl Confidence {
     }
 }
 
+/// The 95% interval of a geometric mean, if the ratios are a sample of programs. It takes two to know a spread.
+pub(super) fn over_programs(ratios: &[f64]) -> Option<[f64; 2]> {
+    Confidence { ratios: 1 }.interval(&[[ratios.into(), vec![1.0; ratios.len()]]])
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -59,6 +64,14 @@ mod tests {
     fn what_slows_a_whole_round_cancels() {
         let [low, high] = Confidence { ratios: 9 }.interval(&[[vec![2.0, 16.0, 4.0], vec![1.0, 8.0, 2.0]]]).unwrap();
         assert!((low - 2.0).abs() < 1e-9 && (high - 2.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn programs_are_a_sample() {
+        let [low, high] = over_programs(&[0.1, 0.2, 0.3, 0.4, 0.5].map(f64::exp)).unwrap().map(f64::ln);
+        let margin = 2.776 * 0.1 / 2.0_f64.sqrt();
+        assert!((low - (0.3 - margin)).abs() < 1e-4 && (high - (0.3 + margin)).abs() < 1e-4, "{low} to {high}");
+        assert_eq!(over_programs(&[0.9]), None);
     }
 
     #[test]

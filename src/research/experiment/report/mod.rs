@@ -58,6 +58,11 @@ pub(super) fn files(results: &Results, code: Code<'_>) -> Result<Vec<(String, St
     for Section { name, kind, comparisons } in sections.iter().filter(|section| !section.comparisons.is_empty()) {
         page.text("h3", &format!("{name}, by {kind}"));
         page.table(&[name, "summary"], &comparison::summary(kind, comparisons, confidence));
+        let spread = comparison::spread(kind, comparisons, confidence);
+        if !spread.is_empty() {
+            let title = "With 95% intervals that take the programs for a sample";
+            page.folded(title, false, |page| page.table(&[name, "spread"], &spread));
+        }
     }
     ablations.iter().for_each(|ablation| ablation.write(&mut page, confidence));
 
