@@ -58,3 +58,13 @@ fn lowering() {
 fn vectors() {
     probe("vectors");
 }
+
+#[test]
+fn proofs() {
+    probe("proofs");
+}
+
+#[test]
+fn scale() {
+    probe("scale");
+}

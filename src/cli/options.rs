@@ -102,6 +102,7 @@ impl Shared {
         Outputs::new(self.stats.iter().chain((purpose != Purpose::Opt).then_some(&self.output)))?.spare(&self.input)?;
         let rules = load_rules(&self.rewriting.rules, Some(purpose))?;
         let mut options = self.rewriting.options(purpose, rules)?;
+        options.has_statistics = self.stats.is_some();
         let mut stats = Stats::default();
         let mut module = stats.timed("read", || Module::parse(&files::read(&self.input)?))?;
         let (text, later) = work(&mut module, &mut options)?;

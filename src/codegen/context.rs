@@ -91,11 +91,6 @@ impl<'a> Context<'a> {
         self.legal.body.phis(block).filter(|phi| !self.inductions.contains_key(phi))
     }
 
-    /// The predecessors of a loop's header that are in the loop.
-    pub fn latches(&self, header: Block) -> impl Iterator<Item = Block> {
-        self.cfg.predecessors[header].iter().copied().filter(move |&from| self.cfg.dominates(header, from))
-    }
-
     /// About how many integer registers the input leaves free in the innermost loop around `block`.
     pub fn spare_registers(&self, block: Block) -> Option<i32> {
         Some(self.spare_registers[self.loops.innermost[block]?])
@@ -138,6 +133,11 @@ impl<'a> Context<'a> {
 
     pub fn frequency(&self, block: Block) -> f32 {
         self.frequencies.blocks[block]
+    }
+
+    /// Whether what is known from `earliest` on is known before the innermost loop around `block`.
+    pub fn is_invariant(&self, earliest: Block, block: Block) -> bool {
+        self.loops.innermost[block].is_some_and(|header| !self.cfg.dominates(header, earliest))
     }
 
     /// The block before the innermost loop around `block`.

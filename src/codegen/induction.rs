@@ -113,8 +113,7 @@ impl Survey<'_> {
     /// `blocks` are those of the loop that are in no inner one.
     fn counted_loop(&self, header: Block, blocks: &[Block], inductions: &Map<Value, Induction>) -> Option<CountedLoop> {
         let (body, cfg) = (self.body, self.cfg);
-        let latches = cfg.predecessors[header].iter().copied().filter(|&from| cfg.dominates(header, from));
-        let last = latches.reduce(|a, b| cfg.common_dominator(a, b))?;
+        let last = cfg.latches(header).reduce(|a, b| cfg.common_dominator(a, b))?;
         let (exiting, test, variable, limit) =
             blocks.iter().rev().filter(|&&block| cfg.dominates(block, last)).find_map(|&block| {
                 let branch = Some(body.inst(body.terminator(block))).filter(|inst| inst.opcode == Opcode::Branch)?;

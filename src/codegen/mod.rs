@@ -91,7 +91,9 @@ pub(crate) fn function(
         stats.timed("place", || code_motion::place(context, &mut code))?;
         after(Stage::Place, &code)?;
         stats.timed("schedule", || schedule::schedule(target, &mut code))?;
-        stats.selected = code.instruction_counts(target);
+        if options.has_statistics {
+            stats.selected = code.instruction_counts(target);
+        }
         after(Stage::Schedule, &code)?;
         code =
             stats.timed("allocate", || regalloc::allocate(context, code, options.allocator, cfg!(debug_assertions)))?;

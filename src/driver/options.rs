@@ -71,6 +71,8 @@ pub struct Options {
     pub jobs: usize,
     /// Whether long work shows its progress on standard error, if that is a terminal.
     pub progress: bool,
+    /// Whether anything reads the statistics. Some of them take work of their own.
+    pub(crate) has_statistics: bool,
 }
 
 impl Default for Options {
@@ -83,8 +85,21 @@ impl Options {
     /// The default options, with these rules in place of the standard ones.
     pub fn with_rules(rules: RuleSet) -> Self {
         let (engine, extract, extractor, cost_model, budget, order, passes, allocator) = Default::default();
-        let (jobs, progress) = (0, false);
-        Self { rules, engine, extract, extractor, cost_model, budget, order, passes, allocator, jobs, progress }
+        let (jobs, progress, has_statistics) = (0, false, true);
+        Self {
+            rules,
+            engine,
+            extract,
+            extractor,
+            cost_model,
+            budget,
+            order,
+            passes,
+            allocator,
+            jobs,
+            progress,
+            has_statistics,
+        }
     }
 
     /// The selector of glair's own that runs, unless the user's does.
@@ -121,7 +136,8 @@ impl Options {
         usual: extract::Budget,
         unmet: impl Fn(Infeasible) -> Error,
     ) -> Result<Extraction> {
-        let run = |method| extract::extract(problem, method, &self.budget.extraction(usual)).map_err(unmet);
+        let budget = extract::Budget { compares: self.has_statistics, ..self.budget.extraction(usual) };
+        let run = |method| extract::extract(problem, method, &budget).map_err(unmet);
         let Some(extractor) = &self.extractor else {
             return run(self.method().expect("glair's own selector runs"));
         };

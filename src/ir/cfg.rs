@@ -127,6 +127,11 @@ impl Cfg {
         (start..end).contains(&self.interval[below].0)
     }
 
+    /// The predecessors of a loop's header that are in the loop.
+    pub fn latches(&self, header: Block) -> impl Iterator<Item = Block> {
+        self.predecessors[header].iter().copied().filter(move |&from| self.dominates(header, from))
+    }
+
     /// The block's number in a preorder walk of the dominator tree.
     pub fn preorder(&self, block: Block) -> u32 {
         self.interval[block].0
@@ -176,7 +181,7 @@ impl Loops {
         let (mut innermost, mut outer) = (Arena::filled(None, count), Arena::filled(None, count));
         let mut pending = Vec::new();
         for &header in cfg.order.iter().rev() {
-            pending.extend(cfg.predecessors[header].iter().filter(|&&latch| cfg.dominates(header, latch)));
+            pending.extend(cfg.latches(header));
             if !pending.is_empty() {
                 innermost[header] = Some(header);
             }

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::{AlternativeId, ConditionId, FormId, InstructionId, OperandId, Reach, RegClassId, Template};
 use crate::ir::Reg;
+use crate::rewrite::node::summary::Kinds;
 use crate::rewrite::node::{Address, Binding};
 use crate::rewrite::rules::{Pattern, Term};
 
@@ -30,6 +31,13 @@ pub(crate) struct Entry {
     pub reach: Reach,
     /// For an alternative that is a condition, the one whose text has the opposite sense. No operand lists that.
     pub negation: Option<AlternativeId>,
+}
+
+impl Entry {
+    /// The role of the variable that is all of its pattern.
+    pub fn sole_role(&self) -> Option<Role> {
+        self.pattern.root.var().map(|var| self.roles[var])
+    }
 }
 
 /// What a pattern's variable stands for in the instruction.
@@ -71,10 +79,13 @@ impl AddressRole {
 }
 
 /// A named choice of patterns, such as an addressing mode. It may use operands that come before it, to any depth.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Operand {
     pub name: String,
     pub alternatives: Vec<AlternativeId>,
+    /// The form of its first alternative that is just a register, and the kinds of e-node that the others can match.
+    pub register: Option<FormId>,
+    pub others: Kinds,
 }
 
 #[derive(Clone, Debug)]
@@ -124,6 +135,8 @@ pub(crate) struct Instruction {
     pub inverse: Option<Template>,
     /// If it writes glue and another instruction has the same text, the first that has it.
     pub twins: Option<InstructionId>,
+    /// The operations at the roots of those with which it can become one.
+    pub twin_roots: Kinds,
     /// For a select that branches, what it costs when the branch goes the less likely way.
     pub mispredict: u32,
     /// How many bytes away a branch's target may be.
@@ -131,8 +144,10 @@ pub(crate) struct Instruction {
 }
 
 impl Instruction {
-    /// Whether it does all that `other` does beside its result: set conditions, or come free with a twin.
-    pub fn also_serves(&self, other: &Self) -> bool {
-        (other.twins.is_none() || self.twins == other.twins) && other.sets.iter().all(|it| self.sets.contains(it))
+    /// Whether it does all that `other` does beside its result: set conditions, or come free with a twin, in a function
+    /// that has these operations.
+    pub fn also_serves(&self, other: &Self, operations: Kinds) -> bool {
+        (other.twin_roots & operations == 0 || self.twins == other.twins)
+            && other.sets.iter().all(|it| self.sets.contains(it))
     }
 }

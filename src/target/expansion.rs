@@ -254,7 +254,9 @@ impl Target {
     /// The cost of the cheapest instruction that covers an e-node whatever its operands are.
     fn direct_cost(&self, forest: &Forest, class: Id, node: &Node) -> Option<f32> {
         let (site, mut least) = (Site::new(class, node), None::<f32>);
-        for instruction in self.instructions_at(forest, super::Root::Node(node)).into_iter().map(|id| &self.instructions[id]) {
+        for instruction in
+            self.instructions_at(forest, super::Root::Node(node)).into_iter().map(|id| &self.instructions[id])
+        {
             if instruction.widest.is_some() && least.is_none_or(|least| instruction.entry.cost < least) {
                 instruction.entry.pattern.search_node(forest, &site, &mut u64::MAX.clone(), &mut |found| {
                     if self.suits(instruction, forest, found) {

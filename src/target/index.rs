@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use smallvec::SmallVec;
 
-use super::{AlternativeId, Entry, Instruction, InstructionId, Operand, OperandId, Role, Target};
+use super::{AlternativeId, Entry, Instruction, InstructionId, OperandId, Role, Target};
 use crate::ir::{Effect, Op};
 use crate::rewrite::node::summary::{ADDRESS, CONSTANT, HEADS, Kinds};
 use crate::rewrite::node::{Id, Kind, Node, Terms, Ty};
@@ -23,7 +23,12 @@ impl Root<'_> {
         if let Self::Node(&Node { kind: Kind::Op(op), .. }) = self { Some(op) } else { None }
     }
 
-    fn among<T: Copy>(self, index: Option<&Index<T>>, graph: &impl Terms, filter: impl Fn(T) -> Filter) -> SmallVec<[T; 16]> {
+    fn among<T: Copy + Ord>(
+        self,
+        index: Option<&Index<T>>,
+        graph: &impl Terms,
+        filter: impl Fn(T) -> Filter,
+    ) -> SmallVec<[T; 16]> {
         match (index, self) {
             (Some(index), Self::Node(node)) if self.op().is_some() => index.at_node(graph, node, filter),
             (Some(index), Self::Class(class)) => index.at_class(graph, class, filter),
@@ -47,17 +52,26 @@ impl Target {
                 && entry.pattern.root.op() == Some(Op::ZExt)
                 && matches!(entry.roles[..], [Role::Operand(_)])
         });
+        for operand in self.operands.keys() {
+            for id in self.operands[operand].alternatives.clone() {
+                let entry = &self.alternatives[id];
+                self.alternatives_by_root.entry((operand, entry.pattern.root.op())).or_default().push(id);
+                match (entry.sole_role(), self.operands[operand].register) {
+                    (Some(Role::Form(form)), None) => self.operands[operand].register = Some(form),
+                    _ => self.operands[operand].others |= self.heads(entry),
+                }
+            }
+        }
         let mut by_text = Map::<_, Vec<InstructionId>>::default();
         for (id, instruction) in self.instructions.iter().filter(|(_, it)| it.writes != 0 && !it.calls) {
             by_text.entry(&instruction.entry.text).or_default().push(id);
         }
         for twins in by_text.into_values().filter(|twins| twins.len() > 1).collect::<Vec<_>>() {
-            twins.iter().for_each(|&id| self.instructions[id].twins = Some(twins[0]));
-        }
-        for (operand, Operand { alternatives, .. }) in self.operands.iter() {
-            for &id in alternatives {
-                let root = self.alternatives[id].pattern.root.op();
-                self.alternatives_by_root.entry((operand, root)).or_default().push(id);
+            let is_special = |target: &Self, id| target.fixes_result(&target.instructions[id]);
+            for &id in &twins {
+                let others = twins.iter().filter(|&&other| is_special(self, id) || is_special(self, other));
+                let roots = others.fold(0, |roots, &other| roots | self.heads(&self.instructions[other].entry));
+                (self.instructions[id].twins, self.instructions[id].twin_roots) = (Some(twins[0]), roots);
             }
         }
         let scalars = self.reg_classes.values().flat_map(|reg_class| &reg_class.holds).copied();
@@ -97,8 +111,15 @@ impl Target {
         root.among(self.by_root.get(&(root.op(), ty)), graph, |id| self.filter(&self.instructions[id].entry))
     }
 
-    pub(crate) fn alternatives_at(&self, operand: OperandId, graph: &impl Terms, root: Root<'_>) -> SmallVec<[AlternativeId; 16]> {
-        root.among(self.alternatives_by_root.get(&(operand, root.op())), graph, |id| self.filter(&self.alternatives[id]))
+    pub(crate) fn alternatives_at(
+        &self,
+        operand: OperandId,
+        graph: &impl Terms,
+        root: Root<'_>,
+    ) -> SmallVec<[AlternativeId; 16]> {
+        root.among(self.alternatives_by_root.get(&(operand, root.op())), graph, |id| {
+            self.filter(&self.alternatives[id])
+        })
     }
 
     fn filter(&self, entry: &Entry) -> Filter {
@@ -111,10 +132,11 @@ impl Target {
             Role::Form(_) => HEADS,
             Role::Constant => CONSTANT,
             Role::Address(_) => ADDRESS,
-            Role::Operand(operand) => self.operands[operand].alternatives.iter().fold(0, |kinds, &id| {
-                let entry = &self.alternatives[id];
-                kinds | Filter::heads(&entry.pattern.root, |var| self.admitted(entry.roles[var]))
-            }),
+            Role::Operand(operand) => self.operands[operand].register.map_or(self.operands[operand].others, |_| HEADS),
         }
+    }
+
+    fn heads(&self, entry: &Entry) -> Kinds {
+        Filter::heads(&entry.pattern.root, |var| self.admitted(entry.roles[var]))
     }
 }

@@ -92,7 +92,9 @@ fn same_code_with_line_end(end: &str) {
     };
     let saved = originals.map(|it| save(it, folder.path().join(format!("größe {}", it.replace('/', " ")))));
     fs::create_dir(folder.path().join("x86-64")).unwrap();
-    save("targets/x86-64/floats", folder.path().join("x86-64/floats"));
+    for part in ["x86-64/integers", "x86-64/floats", "x86-64/inline-assembly"] {
+        save(&format!("targets/{part}"), folder.path().join(part));
+    }
     let compile = |[input, rules, target]: [&str; 3]| {
         common::glair(["compile", input, "--rules", rules, "--target", target]).success()
     };

@@ -44,6 +44,7 @@ impl Backend {
         let options = Options {
             allocator: flags.allocator,
             progress: false,
+            has_statistics: false,
             ..flags.rewriting.options(Purpose::Compile, rules)?
         };
         Ok(Self { flags, options })

@@ -13,6 +13,7 @@ use crate::rewrite::dataflow::Dataflow;
 use crate::rewrite::egraph::Frozen;
 use crate::rewrite::extract::{Access, Choice, Need, Problem};
 use crate::rewrite::node::Position;
+use crate::rewrite::node::summary::Kinds;
 use crate::rewrite::node::{Id, Kind, Node, Terms, Ty};
 use crate::support::arena::{Arena, Key, Map};
 use crate::target::{FormId, InstructionId};
@@ -121,6 +122,8 @@ pub(super) struct Builder<'a> {
     pub deadlines: Vec<(Need, Position)>,
     /// The tiles that are being added take this e-class from that need.
     pub substitute: Option<(Wanted, Need)>,
+    /// The operations that the function has.
+    operations: Kinds,
     /// Empty between uses.
     priced: Vec<(Priced, Tile)>,
 }
@@ -144,7 +147,7 @@ impl<'a> Builder<'a> {
             flow,
             usage,
             graph: frozen,
-            tiler: Tiler::new(frozen, context.target, keeps_nodes, model.is_some()),
+            tiler: Tiler::new(frozen, context.target, usage, keeps_nodes, model.is_some()),
             model,
             found,
             finished,
@@ -157,6 +160,9 @@ impl<'a> Builder<'a> {
             unfinished,
             deadlines,
             substitute,
+            operations: (0..frozen.ids())
+                .flat_map(|id| frozen.nodes(id.into()))
+                .fold(0, |all, node| all | node.kinds()),
             priced,
         };
         let mut tiles = Vec::new();
@@ -236,8 +242,7 @@ impl<'a> Builder<'a> {
                 (Kind::Leaf, Some(value)) => return self.add_choice(need, Choice::default(), Candidate::Leaf(value)),
                 // A register holds one value, and promises nothing about the bits above it.
                 (Kind::Op(Op::Freeze), _)
-                    if target.takes_any_bits(node.ty)
-                        && self.graph.earliest(node.args[0]).reaches(earliest, cfg) =>
+                    if target.takes_any_bits(node.ty) && self.graph.earliest(node.args[0]).reaches(earliest, cfg) =>
                 {
                     let operand = self.need((graph.find(node.args[0]), form), home, readers);
                     self.add_same(need, operand);
@@ -284,7 +289,12 @@ impl<'a> Builder<'a> {
 
     /// Prices the tiles where they would run, and adds those that no other dominates at those prices. One without a
     /// `pin` has no place.
-    pub fn add_tiles(&mut self, need: Need, tiles: &mut Vec<(InstructionId, Tile)>, pin: impl Fn(&Self, &Tile) -> Option<Pin>) {
+    pub fn add_tiles(
+        &mut self,
+        need: Need,
+        tiles: &mut Vec<(InstructionId, Tile)>,
+        pin: impl Fn(&Self, &Tile) -> Option<Pin>,
+    ) {
         // A text can tell the unwind table of its own pushes only where that counts from the stack pointer.
         if self.context.has_frame_pointer {
             tiles.retain(|(id, _)| self.context.target.instructions[*id].entry.text.unwind.is_empty());
@@ -296,7 +306,9 @@ impl<'a> Builder<'a> {
             Some((Priced { id, pin, home, cost: self.cost(need, id, &tile, home) }, tile))
         }));
         let instructions = &self.context.target.instructions;
-        self.tiler.tiles.prune(&mut priced, |a, b| a.0.cost <= b.0.cost && instructions[a.0.id].also_serves(&instructions[b.0.id]));
+        self.tiler.tiles.prune(&mut priced, |a, b| {
+            a.0.cost <= b.0.cost && instructions[a.0.id].also_serves(&instructions[b.0.id], self.operations)
+        });
         self.found.problem.needs[need].reserve_exact(priced.len());
         self.found.needs[need].candidates.reserve_exact(priced.len());
         priced.drain(..).for_each(|(priced, tile)| self.add_tile(need, priced, tile));
@@ -335,12 +347,17 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// `scope` holds if the e-class is glue or a constant.
-    fn scoped_need(&mut self, wanted @ (class, form): Wanted, scope: Scope, block: Block, readers: Readers) -> Need {
+    /// Glue and constants are needed anew in each block.
+    pub fn is_local(&self, (class, form): Wanted) -> bool {
+        self.context.target.glue_of(form).is_some() || self.usage[usize::from(class)].is_literal
+    }
+
+    /// `scope` holds if the e-class is local.
+    fn scoped_need(&mut self, wanted @ (class, _): Wanted, scope: Scope, block: Block, readers: Readers) -> Need {
         let (context, usage) = (self.context, &self.usage[usize::from(class)]);
-        let is_local = context.target.glue_of(form).is_some() || usage.is_literal;
+        let is_local = self.is_local(wanted);
         let origin = usage.origin_above(block, &context.cfg);
-        let is_new = usage.origins.is_empty() && !is_local && !usage.is_leaf;
+        let is_new = usage.origins().is_empty() && !is_local && !usage.is_leaf;
         let scope = match origin {
             _ if is_local => scope,
             _ if is_new => {
@@ -358,11 +375,8 @@ impl<'a> Builder<'a> {
         }
         // What a loop carries stays in it, even if its first user comes after.
         let colder = origin.filter(|&origin| usage.is_carried || context.frequency(origin) < context.frequency(block));
-        let home = if is_local {
-            block
-        } else {
-            context.hoisted(colder.unwrap_or(block), self.graph.earliest(class).block)
-        };
+        let home =
+            if is_local { block } else { context.hoisted(colder.unwrap_or(block), self.graph.earliest(class).block) };
         let readers = if usage.readers == Readers::None { readers } else { usage.readers };
         let need = self.add_need(Subject::Class(wanted), scope, home, readers);
         self.found.by_class.insert((wanted, scope), need);

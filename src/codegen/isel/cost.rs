@@ -2,9 +2,9 @@
 
 use smallvec::SmallVec;
 
+use super::Context;
 use super::candidates::{Builder, Scope, Subject};
 use super::tiles::Tile;
-use super::Context;
 use crate::codegen::attributes::Objective;
 use crate::ir::{Block, Opcode, Value};
 use crate::rewrite::analysis::alias::{Base, Location};
@@ -112,8 +112,7 @@ impl Builder<'_> {
     }
 
     fn is_invariant(&self, class: Id, block: Block) -> bool {
-        let (context, earliest) = (self.context, self.graph.earliest(class).block);
-        context.loops.innermost[block].is_some_and(|header| !context.cfg.dominates(header, earliest))
+        self.context.is_invariant(self.graph.earliest(class).block, block)
     }
 
     fn pressure(&self, class: Id, block: Block) -> f32 {
@@ -127,10 +126,6 @@ impl Builder<'_> {
             return 0.0;
         }
         let each = self.crowding(block).filter(|_| is_invariant).unwrap_or(PRESSURE_COST);
-        if usage.is_offset && !usage.feeds_phi {
-            each.max(PRESSURE_COST) * OFFSET_PRESSURE
-        } else {
-            each
-        }
+        if usage.is_offset && !usage.feeds_phi { each.max(PRESSURE_COST) * OFFSET_PRESSURE } else { each }
     }
 }

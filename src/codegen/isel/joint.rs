@@ -229,8 +229,8 @@ impl Builder<'_> {
     fn takes(&self, need: Need, given: Option<FormId>, at: Position) -> bool {
         let (target, info) = (self.context.target, &self.found.needs[need]);
         let (Subject::Class((class, form)) | Subject::Increment((class, form))) = info.subject else { return false };
-        let is_local = target.glue_of(form).is_some() || self.usage[usize::from(class)].is_literal;
-        given.is_some_and(|given| target.satisfies(given, form)) && (!is_local || info.scope == Scope::Block(at.block))
+        given.is_some_and(|given| target.satisfies(given, form))
+            && (!self.is_local((class, form)) || info.scope == Scope::Block(at.block))
     }
 
     fn users(&self) -> Users {

@@ -45,14 +45,7 @@ impl<'a> Selection<'a> {
         let skeleton = skeleton::Skeleton::new(context, &mut flow);
         let frozen = Frozen::new(&flow.graph);
         let usage = skeleton::usage(context, &flow, &frozen);
-        let candidates = candidates::Builder::build(
-            context,
-            (&flow, &frozen),
-            &skeleton,
-            &usage,
-            model,
-            keeps_nodes,
-        );
+        let candidates = candidates::Builder::build(context, (&flow, &frozen), &skeleton, &usage, model, keeps_nodes);
         Self { context, flow, skeleton, usage, candidates }
     }
 

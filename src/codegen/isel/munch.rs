@@ -156,7 +156,7 @@ impl Selection<'_> {
         }
         let mut repeated = SmallVec::<[Id; 8]>::new();
         for &(class, count) in &inner {
-            let origins = &self.usage[usize::from(class)].origins;
+            let origins = self.usage[usize::from(class)].origins();
             let is_rarer = matches!(origins[..], [(origin, _)] if self.context.frequency(origin) * 2.0 < frequency);
             if is_rarer || uses[usize::from(class)] > count || repeated.contains(&class) {
                 let node = self.member(tile, class);

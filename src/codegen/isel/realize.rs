@@ -274,12 +274,13 @@ impl<'a> Realizer<'a> {
                 ..Inst::new(Action::ResultOf(own), home)
             })
         });
-        let (args, origins) = (self.args(id, tile, operands), &self.usage[usize::from(parts[1].0)].origins);
+        let (args, scope) = (self.args(id, tile, operands), self.candidates.needs[need].scope);
+        let origins = self.usage[usize::from(parts[1].0)].origins_in(scope, &self.context.cfg);
         let inst = &mut self.code.insts[own];
         (inst.action, inst.args, inst.reg_class, inst.ty) = (Action::Described(id), args, instruction.out, ty);
         (inst.second, inst.reads_memory) = (second, self.candidates.tiles.loads(tile).next().is_some());
         if last.is_none() {
-            (inst.origins, inst.source) = (origins.clone(), origins.first().and_then(|&it| self.context.source(it)));
+            (inst.origins, inst.source) = (origins.into(), origins.first().and_then(|&it| self.context.source(it)));
         }
         (own, instruction.gives)
     }
@@ -325,7 +326,8 @@ impl<'a> Realizer<'a> {
             inst.is_extended |=
                 target.forms[form].mask_bits.is_none() && target.reg_class_of(form).is_some_and(is_promised);
             if inst.origins.is_empty() && matches!(inst.pin, Pin::After(_) | Pin::At(_)) {
-                inst.origins = self.usage[usize::from(class)].origins.clone();
+                let scope = self.candidates.needs[need].scope;
+                inst.origins = self.usage[usize::from(class)].origins_in(scope, &self.context.cfg).into();
                 inst.source = inst.origins.first().and_then(|&origin| self.context.source(origin));
             }
         }

@@ -71,7 +71,7 @@ impl Builder<'_> {
         let need = self.add_need(Subject::Increment((next, form)), Scope::Function, header, Readers::Scattered);
         self.found.increments.entry(phi).or_default().push(need);
         self.variables.insert(need, (class, phi));
-        for end in context.latches(header).map(|latch| self.flow.end_of(latch)) {
+        for end in context.cfg.latches(header).map(|latch| self.flow.end_of(latch)) {
             self.deadlines.push((need, Position { epoch: end.epoch - 1, ..end }));
         }
 
@@ -82,9 +82,11 @@ impl Builder<'_> {
         tiles.retain(|(_, tile)| {
             let operands = || self.tiler.tiles.operands(tile).iter().copied();
             let mut varying = operands().filter(|operand| graph.earliest(operand.0).block == header).peekable();
-            let are_ready =
-                operands().all(|it| graph.earliest(it.0).reaches(Position::start(header), &context.cfg));
-            self.tiler.tiles.anchors(tile).is_empty() && are_ready && varying.peek().is_some() && varying.all(|it| it == (class, plain))
+            let are_ready = operands().all(|it| graph.earliest(it.0).reaches(Position::start(header), &context.cfg));
+            self.tiler.tiles.anchors(tile).is_empty()
+                && are_ready
+                && varying.peek().is_some()
+                && varying.all(|it| it == (class, plain))
         });
         self.substitute = Some(((class, plain), phi));
         self.add_tiles(need, &mut tiles, |_, _| Some(Pin::After(Position::default())));

@@ -3,8 +3,8 @@
 
 use smallvec::SmallVec;
 
-use super::candidates::{Builder, Candidate, NeedInfo, Subject};
 use super::Pin;
+use super::candidates::{Builder, Candidate, NeedInfo, Subject};
 use crate::rewrite::extract::{Choice, Need};
 use crate::support::arena::OrderedMap;
 use crate::target::{ConditionId, InstructionId};

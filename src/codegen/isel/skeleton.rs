@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::candidates::Scope;
 use super::{Context, Origin};
 use crate::ir::cfg::Cfg;
 use crate::ir::{Block, Flags, Op, Opcode, Value};
@@ -94,7 +95,8 @@ fn table_entry(flow: &mut Dataflow, jump: Value, index: Id) -> Id {
 /// How the input computed and used a class.
 #[derive(Clone, Default)]
 pub(super) struct Usage {
-    pub origins: SmallVec<[Origin; 1]>,
+    /// In the order of the basic blocks, or if they are many, in the dominator tree's preorder.
+    origins: SmallVec<[Origin; 1]>,
     /// The blocks of the origins that no other dominates, in preorder. Placement computes it anew below each.
     tops: SmallVec<[Block; 2]>,
     pub readers: Readers,
@@ -111,9 +113,32 @@ pub(super) struct Usage {
     pub is_offset: bool,
     /// It is a number or an address that is settled before the program runs.
     pub is_literal: bool,
+    /// It is computed in the basic block of its readers, which are all at one position, and cannot leave a loop.
+    pub stays: bool,
+    /// It stays, and is a sum that has one use and no other form.
+    pub is_private_sum: bool,
+    uses: u32,
 }
 
+const FEW_ORIGINS: usize = 16;
+
 impl Usage {
+    pub fn origins(&self) -> &[Origin] {
+        &self.origins
+    }
+
+    /// Those that bear on an instruction for a need in this scope. Each instruction keeps a copy.
+    pub fn origins_in(&self, scope: Scope, cfg: &Cfg) -> &[Origin] {
+        let (block, most) = match scope {
+            Scope::Below(block) if self.origins.len() > FEW_ORIGINS => (block, usize::MAX),
+            Scope::Block(block) | Scope::Copies(block) if self.origins.len() > FEW_ORIGINS => (block, FEW_ORIGINS),
+            _ => return &self.origins,
+        };
+        let (first, end) = cfg.dominated(block);
+        let [start, end] = [first, end].map(|at| self.origins.partition_point(|it| cfg.preorder(it.0) < at));
+        &self.origins[start..end.min(start.saturating_add(most))]
+    }
+
     /// Whether the input computed the class on several paths.
     pub fn is_repeated(&self) -> bool {
         self.tops.len() > 1
@@ -142,6 +167,7 @@ pub(super) fn usage(context: &Context<'_>, flow: &Dataflow, graph: &Frozen<'_>) 
         for (index, &value) in body.blocks[block].insts.iter().enumerate() {
             let inst = body.inst(value);
             for class in inst.args.iter().filter_map(|&arg| flow.class(arg)) {
+                usage[usize::from(class)].uses += 1;
                 usage[usize::from(class)].feeds_phi |= inst.opcode == Opcode::Phi;
                 let last = &mut usage[usize::from(class)].last_users;
                 *last = [last[1], Some((here, flow.class(value)))];
@@ -165,6 +191,17 @@ pub(super) fn usage(context: &Context<'_>, flow: &Dataflow, graph: &Frozen<'_>) 
         let base = sums.find(|sum| graph.facts(sum.args[1]).constant().is_some()).map(|sum| sum.args[0]);
         (usage.is_leaf, usage.is_offset) = (has(class, |kind| kind == Kind::Leaf), base.is_some());
         usage.is_literal = is_settled(class) || base.is_some_and(is_settled);
+        if let Readers::AllAt(Position { block, .. }) = usage.readers {
+            usage.stays = usage.origins.iter().all(|origin| origin.0 == block)
+                && !context.is_invariant(graph.earliest(class).block, block)
+                && !usage.is_leaf
+                && graph.refinements(class).is_empty();
+        }
+        let is_sum = matches!(graph.nodes(class), [only] if only.kind == Kind::Op(Op::Add));
+        usage.is_private_sum = usage.stays && usage.uses == 1 && is_sum;
+        if usage.origins.len() > FEW_ORIGINS {
+            usage.origins.sort_by_key(|origin| context.cfg.preorder(origin.0));
+        }
         usage.tops = context.cfg.topmost(usage.origins.iter().map(|origin| origin.0));
     }
     usage

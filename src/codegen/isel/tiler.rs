@@ -3,13 +3,16 @@
 use smallvec::SmallVec;
 
 use super::Arg;
+use super::skeleton::Usage;
 use super::tiles::{Field, Partial, Span, Tile, Tiles, Wanted};
 use crate::ir::{Op, Value};
 use crate::rewrite::egraph::Frozen;
 use crate::rewrite::node::{Id, Kind, Node, Terms};
 use crate::rewrite::rules::{Match, Site, TermKind};
 use crate::support::arena::{Key, Map};
-use crate::target::{AddressRole, AlternativeId, Entry, InstructionId, Literal, OperandId, Role, Root, Target};
+use crate::target::{
+    AddressRole, AlternativeId, Entry, Instruction, InstructionId, Literal, OperandId, Role, Root, Target,
+};
 
 /// What the cost model charges, in bytes, for taking a constant in a register. An immediate takes no register, while a
 /// shared constant competes for one and may have to be rematerialized, so the bytes that it saves seldom last.
@@ -28,6 +31,7 @@ type Ways = (u32, u32);
 pub(super) struct Tiler<'a> {
     graph: &'a Frozen<'a>,
     target: &'a Target,
+    usage: &'a [Usage],
     pub tiles: Tiles,
     operands: Map<(Id, OperandId), Ways>,
     /// The tiles that are rooted at an e-class's members, in any form, and those for a constant in one form. Each is a
@@ -45,10 +49,29 @@ pub(super) struct Tiler<'a> {
 }
 
 impl<'a> Tiler<'a> {
-    pub fn new(graph: &'a Frozen<'a>, target: &'a Target, keeps_nodes: bool, has_model: bool) -> Self {
+    pub fn new(
+        graph: &'a Frozen<'a>,
+        target: &'a Target,
+        usage: &'a [Usage],
+        keeps_nodes: bool,
+        has_model: bool,
+    ) -> Self {
         let (tiles, operands, constants, found, spare, is_cut_short) = Default::default();
         let members = vec![None; graph.ids()];
-        Self { graph, target, tiles, operands, members, constants, found, spare, keeps_nodes, has_model, is_cut_short }
+        Self {
+            graph,
+            target,
+            usage,
+            tiles,
+            operands,
+            members,
+            constants,
+            found,
+            spare,
+            keeps_nodes,
+            has_model,
+            is_cut_short,
+        }
     }
 
     /// Follows each search.
@@ -71,23 +94,13 @@ impl<'a> Tiler<'a> {
         let (graph, target) = (self.graph, self.target);
         let gives_form =
             |id: InstructionId| target.instructions[id].result.is_some_and(|given| target.satisfies(given, form));
-        let as_a_whole = |tiler: &mut Self, tiles: &mut Vec<_>| {
-            let mut fuel = FUEL;
-            for id in target.instructions_at(graph, Root::Class(class)).into_iter().filter(|&id| gives_form(id)) {
-                let entry = &target.instructions[id].entry;
-                if entry.roles != [Role::Form(form)] {
-                    entry.pattern.search_class(graph, class, &mut fuel, &mut |found| tiler.instruction(id, found, tiles));
-                    tiler.refuel(&mut fuel);
-                }
-            }
-        };
         // Nothing is better than a constant.
         if graph.facts(class).constant().is_some() {
-            let span = self.constants.get(&wanted).copied().unwrap_or_else(|| self.remember(as_a_whole));
+            let known = self.constants.get(&wanted).copied();
+            let span = known.unwrap_or_else(|| self.remember(|tiler, tiles| tiler.as_a_whole(wanted, true, tiles)));
             self.constants.insert(wanted, span);
             return tiles.extend_from_slice(&self.found[span.range()]);
         }
-        as_a_whole(self, tiles);
         let span = self.members[usize::from(class)].unwrap_or_else(|| {
             let mut fuel = FUEL;
             self.remember(|tiler, tiles| {
@@ -95,7 +108,33 @@ impl<'a> Tiler<'a> {
             })
         });
         self.members[usize::from(class)] = Some(span);
+        // A test that is made where it is read gains nothing by a way from glue through a register and back.
+        let members = || self.found[span.range()].iter();
+        let stays_in_glue = self.usage[usize::from(class)].stays
+            && members().all(|tile| target.gives_glue(&target.instructions[tile.0]))
+            && members().any(|tile| gives_form(tile.0) && self.tiles.anchors(&tile.1).is_empty());
+        self.as_a_whole(wanted, !stays_in_glue, tiles);
         tiles.extend(self.found[span.range()].iter().filter(|tile| gives_form(tile.0)));
+    }
+
+    /// Adds the tiles of the patterns that have no operation at their root, perhaps with those from another form.
+    fn as_a_whole(&mut self, (class, form): Wanted, converts: bool, tiles: &mut Vec<(InstructionId, Tile)>) {
+        let (graph, target, mut fuel) = (self.graph, self.target, FUEL);
+        for id in target.instructions_at(graph, Root::Class(class)) {
+            let Instruction { entry, result, .. } = &target.instructions[id];
+            let is_of_use = match entry.sole_role() {
+                Some(Role::Form(from)) => converts && from != form,
+                Some(Role::Operand(operand)) => {
+                    let operand = &target.operands[operand];
+                    operand.register != Some(form) || graph.kinds(class) & operand.others != 0
+                }
+                _ => true,
+            };
+            if is_of_use && result.is_some_and(|given| target.satisfies(given, form)) {
+                entry.pattern.search_class(graph, class, &mut fuel, &mut |found| self.instruction(id, found, tiles));
+                self.refuel(&mut fuel);
+            }
+        }
     }
 
     /// Adds the tiles for an instruction of the skeleton. `class` has the type of its result.
@@ -160,6 +199,9 @@ impl<'a> Tiler<'a> {
                 }
             }
         }
+        if self.usage[usize::from(class)].is_private_sum && !self.has_model {
+            self.fold_sum(class, &mut tiles);
+        }
         self.tiles.prune(&mut tiles, |a, b| self.is_no_dearer_operand(&a.1, &b.1));
         self.is_cut_short |= tiles.len() > MOST_TILES;
         let start = self.tiles.partials.len() as u32;
@@ -168,6 +210,15 @@ impl<'a> Tiler<'a> {
         let ways = (start, self.tiles.partials.len() as u32);
         self.operands.insert((class, operand), ways);
         ways
+    }
+
+    /// Drops the ways that take a sum in a register, if another computes it in no more time. An instruction for the sum
+    /// would serve nothing else, and would hold the same displacement.
+    fn fold_sum(&self, sum: Id, ways: &mut Vec<(AlternativeId, Tile)>) {
+        let takes_it = |tile: &Tile| self.tiles.operands(tile).iter().any(|operand| operand.0 == sum);
+        let folding = ways.iter().filter(|way| !takes_it(&way.1) && self.tiles.anchors(&way.1).is_empty());
+        let least = folding.map(|way| way.1.cost).fold(f32::INFINITY, f32::min);
+        ways.retain(|way| !takes_it(&way.1) || way.1.cost < least);
     }
 
     /// Whether any instruction, in any block, costs no more with one operand than with another. glair's own model
@@ -186,7 +237,8 @@ impl<'a> Tiler<'a> {
     /// Reports one tile for each way to fill the entry's operands.
     fn expand(&mut self, entry: &Entry, found: &Match, report: &mut dyn FnMut(Tile)) {
         let (graph, pattern) = (self.graph, &entry.pattern);
-        let mut own = Own { tile: Tile::priced(entry), fields: SmallVec::new(), anchors: &found.anchors, nodes: Vec::new() };
+        let mut own =
+            Own { tile: Tile::priced(entry), fields: SmallVec::new(), anchors: &found.anchors, nodes: Vec::new() };
         let mut holes = SmallVec::<[(usize, Ways); 2]>::new();
         for (var, &role) in entry.roles.iter().enumerate() {
             let class = graph.find(pattern.class_of(var, found));
@@ -239,8 +291,9 @@ impl<'a> Tiler<'a> {
         for partial in (first..end).map(|index| Partial::new(index as usize)) {
             let tiles = &self.tiles;
             let is_made = |load| {
-                let has_it = |field: &Field| {
-                    matches!(*field, Field::Nested(earlier) if tiles.loads(&tiles.partials[earlier].1).any(|it| it == load))
+                let has_it = |field: &Field| match *field {
+                    Field::Nested(earlier) => tiles.loads(&tiles.partials[earlier].1).any(|it| it == load),
+                    _ => false,
                 };
                 own.anchors.contains(&(Op::Load, load)) || own.fields[..field].iter().any(has_it)
             };

@@ -7,7 +7,7 @@ use super::scalar::Kind;
 use crate::ir::{FloatKind, Type};
 use crate::support::diagnostic::{Error, Result};
 
-/// The widest integer, and the most bits in a vector. The code for a product grows with the square of this.
+/// The widest integer, and the most bits in a vector. Each operation is written out for every limb or piece.
 const MAX_BITS: u64 = 1 << 14;
 /// The most legal values that one aggregate may become.
 const MAX_PARTS: u64 = 1 << 16;

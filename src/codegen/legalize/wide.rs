@@ -57,6 +57,9 @@ fn less<'a>(op: Op, a: Scalar<'a>, b: Scalar<'a>) -> Scalar<'a> {
     below
 }
 
+/// The code for a product grows with its rows times its limbs, so beyond this many rows it is a loop.
+const MOST_ROWS: usize = 16;
+
 /// Schoolbook multiplication, row by row. No step overflows two limbs.
 fn multiply<'a>(a: Scalar<'a>, b: Scalar<'a>) -> Scalar<'a> {
     let (builder, word) = (a.builder, a.builder.word);
@@ -70,6 +73,9 @@ fn multiply<'a>(a: Scalar<'a>, b: Scalar<'a>) -> Scalar<'a> {
     };
     if is_extension(&rows) && is_extension(&columns) {
         return builder.join(a.kind, [rows[0] * columns[0], rows[0].with(Op::SMulHigh, columns[0])]);
+    }
+    if rows.iter().filter(|row| row.known() != Some(0)).count() > MOST_ROWS {
+        return multiply_in_loop(a, b);
     }
     let zero = builder.int(word, 0);
     let mut total: Scalars = smallvec::smallvec![zero; rows.len()];
@@ -87,6 +93,16 @@ fn multiply<'a>(a: Scalar<'a>, b: Scalar<'a>) -> Scalar<'a> {
         }
     }
     builder.join(a.kind, total)
+}
+
+/// By Horner's rule, a row in each round, from the top limb of `a` down.
+fn multiply_in_loop<'a>(a: Scalar<'a>, b: Scalar<'a>) -> Scalar<'a> {
+    let (builder, word, limbs) = (a.builder, a.builder.word, a.parts().len());
+    let (header, [pending, total, rounds]) = builder.begin_loop([a, a.number(0), builder.int(word, limbs as i128)]);
+    let row = multiply(pending >> (a.bits() - word), b);
+    let next = [pending << word, (total << word) + row, rounds - 1];
+    builder.end_loop(header, next[2].test(Op::Ne, 0), &next, [limbs as f32, 1.0]);
+    next[1]
 }
 
 /// Shifts by whole limbs with one stage for each bit of `amount`, and by the rest with funnel shifts.

@@ -65,7 +65,7 @@ pub(crate) enum Variant {
     UnwindOnly,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Location {
     Register(Reg),
     /// At this offset in the frame's spill area.

@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::liveness::LiveIn;
+use super::liveness::Liveness;
 use super::{Allocated, Location, Step, clobbers};
 use crate::codegen::context::Context;
 use crate::codegen::mir::{Action, Arg, InstId};
@@ -13,7 +13,7 @@ use crate::support::diagnostic::{Error, Result};
 /// The values that each place holds on every path so far.
 type State = Map<Location, SmallVec<[InstId; 2]>>;
 
-pub(super) fn check(context: &Context<'_>, allocated: &Allocated, live_in: &LiveIn) -> Result<()> {
+pub(super) fn check(context: &Context<'_>, allocated: &Allocated, liveness: &Liveness) -> Result<()> {
     let (cfg, code) = (&context.cfg, &allocated.code);
     let mut states: Arena<Block, Option<State>> = Arena::filled(None, code.blocks.len());
     let mut is_stale = Arena::filled(false, code.blocks.len());
@@ -33,7 +33,11 @@ pub(super) fn check(context: &Context<'_>, allocated: &Allocated, live_in: &Live
                 incoming.retain(|_, values| {
                     let renamed: Vec<_> =
                         phis.clone().filter(|(arg, _)| values.contains(arg)).map(|(_, &phi)| phi).collect();
-                    values.retain(|value| live_in[next].binary_search(value).is_ok());
+                    values.retain(|value| {
+                        let is_redefined = code.blocks[next].phis.contains(value);
+                        liveness.live_in[next].binary_search(value).is_ok()
+                            || liveness.is_resident(*value) && !is_redefined
+                    });
                     values.extend(renamed);
                     !values.is_empty()
                 });

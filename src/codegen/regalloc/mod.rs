@@ -44,14 +44,14 @@ pub(crate) fn allocate(
     allocator: Allocator,
     check: bool,
 ) -> Result<Function> {
-    let live_in = liveness::live_in(context, &code);
-    ties::choose(context, &mut code, &live_in);
+    let liveness = liveness::Liveness::new(context, &code);
+    ties::choose(context, &mut code, &liveness);
     let mut allocated = match allocator {
-        Allocator::Greedy => greedy::allocate(context, code, &live_in)?,
+        Allocator::Greedy => greedy::allocate(context, code, &liveness)?,
         Allocator::Regalloc2 => external::allocate(context, code, check)?,
     };
     if check && allocator == Allocator::Greedy {
-        check::check(context, &allocated, &live_in)?;
+        check::check(context, &allocated, &liveness)?;
     }
     edges::hoist(context, &mut allocated);
     redundant::remove(context, &mut allocated);

@@ -1,18 +1,18 @@
 //! Chooses which operand a commutative instruction overwrites: if it can, one that nothing needs afterwards.
 
-use super::liveness::{LiveIn, live_out};
+use super::liveness::Liveness;
 use crate::codegen::context::Context;
 use crate::codegen::mir::{Action, Arg, Function, InstId};
 use crate::support::arena::Arena;
 
-pub(super) fn choose(context: &Context<'_>, code: &mut Function, live_in: &LiveIn) {
+pub(super) fn choose(context: &Context<'_>, code: &mut Function, liveness: &Liveness) {
     let target = context.target;
     // The block in which each value was last seen to be live.
     let mut live = Arena::<InstId, _>::filled(None, code.insts.len());
     // The phi that each value goes into, perhaps by way of instructions that overwrite it.
     let mut feeds = Arena::<InstId, _>::filled(None, code.insts.len());
     for &block in context.cfg.order.iter().rev() {
-        live_out(context, live_in, block).for_each(|value| live[value] = Some(block));
+        liveness.live_out(context, block).for_each(|value| live[value] = Some(block));
         for &id in code.blocks[block].insts.iter().rev() {
             let inst = &code.insts[id];
             if inst.action == Action::Jump {

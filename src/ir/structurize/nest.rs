@@ -71,7 +71,7 @@ impl Nest {
                 }
                 builder.add_loop(headers, latches);
             }
-            let latches = cfg.predecessors[block].iter().copied().filter(|&from| cfg.dominates(block, from));
+            let latches = cfg.latches(block);
             builder.add_loop([block].into_iter().collect(), latches.collect());
         }
         let outermost = builder.items.iter().filter(|&(item, data)| data.outer.is_none() && item.index() != 0);

@@ -161,8 +161,7 @@ fn never_applied(rule: &Rule, notation: &Notation<'_>, headline: &str, caveat: &
     let (mut unguarded, mut matches, mut fuel) = (pattern.clone(), Vec::new(), FUEL);
     unguarded.guards.clear();
     for &(class, node) in &sites {
-        unguarded
-            .search_node(graph, &Site::new(class, node), &mut fuel, &mut |found| matches.push(found.clone()));
+        unguarded.search_node(graph, &Site::new(class, node), &mut fuel, &mut |found| matches.push(found.clone()));
     }
     let (passed, failed): (Vec<_>, Vec<_>) =
         matches.iter().partition(|found| failing_guard(pattern, graph, found).is_none());

@@ -4,8 +4,8 @@ use std::cell::Cell;
 
 use super::Graph;
 use super::graph::{Class, EClass};
-use crate::rewrite::node::summary::{Kinds, Operands, kinds_of};
 use crate::rewrite::analysis::Facts;
+use crate::rewrite::node::summary::{Kinds, Operands, kinds_of};
 use crate::rewrite::node::{Id, Node, Position, Setting, Terms};
 
 pub(crate) struct Frozen<'a> {

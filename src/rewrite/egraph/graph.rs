@@ -40,6 +40,7 @@ pub(super) struct Class {
     pub earliest: Position,
     pub known: Option<(Id, u32)>,
     is_shared: bool,
+    is_literal: bool,
     pub refinements: SmallVec<[Id; 2]>,
     /// The e-classes that this one refines.
     coarser: SmallVec<[Id; 2]>,
@@ -98,6 +99,7 @@ impl egg::Analysis<Node> for Analysis {
         let learnt = may_learn && (kept.facts.learn(&gone.facts) | has_shrunk);
         kept.updates = kept.updates.saturating_add(learnt.into());
         (kept.known, kept.is_shared) = (kept.known.or(gone.known), kept.is_shared || gone.is_shared);
+        kept.is_literal |= gone.is_literal;
         kept.refinements.extend(gone.refinements);
         kept.coarser.extend(gone.coarser);
         DidMerge(learnt, was_larger || kept.facts != gone.facts)
@@ -119,7 +121,8 @@ impl Class {
         let earliest = egraph.analysis.setting.earliest(node, node.args.iter().map(|&arg| data(egraph, arg).earliest));
         let known = if let Kind::Known(scope) = node.kind { Some((node.args[0], scope)) } else { None };
         let (updates, is_shared, refinements, coarser) = Default::default();
-        Self { facts, updates, size, earliest, known, is_shared, refinements, coarser }
+        let is_literal = matches!(node.kind, Kind::Constant(_) | Kind::Vector | Kind::Poison);
+        Self { facts, updates, size, earliest, known, is_shared, is_literal, refinements, coarser }
     }
 }
 
@@ -217,24 +220,26 @@ impl Graph {
         merged
     }
 
-    /// Restores congruence, and returns the e-classes in which a pattern of this depth may match anew.
-    pub fn rebuild(&mut self, depth: usize) -> Vec<Id> {
+    /// Restores congruence. For each e-class, by its one name, it returns how many levels below it the nearest change
+    /// since the last time is, if that is no more than `depth`.
+    pub fn rebuild(&mut self, depth: u8) -> Vec<Option<u8>> {
         if take(&mut self.has_merged) {
             self.egraph.rebuild();
         }
-        let mut is_dirty = vec![false; self.ids()];
+        let mut distances = vec![None; self.ids()];
         let mut layer = take(&mut self.egraph.analysis.changed);
         for level in 0..=depth {
             let mut above = Vec::new();
             while let Some(class) = layer.pop() {
-                if !std::mem::replace(&mut is_dirty[usize::from(self.find(class))], true) && level < depth {
+                let distance = &mut distances[usize::from(self.find(class))];
+                if distance.is_none() && *distance.insert(level) < depth {
                     layer.extend(&self.data(class).coarser);
                     above.extend(self.egraph[class].parents());
                 }
             }
             layer = above;
         }
-        (0..self.ids()).filter(|&class| is_dirty[class]).map(Id::from).collect()
+        distances
     }
 
     /// Merges an e-class with those that hold one of its members with the operands the other way round.
@@ -324,6 +329,10 @@ impl Terms for Graph {
 
     fn is_shared(&self, class: Id) -> bool {
         self.data(class).is_shared || self.data(self.bare(class)).is_shared
+    }
+
+    fn may_be_literal(&self, class: Id) -> bool {
+        self.data(class).is_literal || self.facts(class).constant().is_some()
     }
 
     fn has_one_use(&self, _: Id) -> bool {

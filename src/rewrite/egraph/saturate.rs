@@ -1,6 +1,9 @@
 //! Equality saturation: applies rules in rounds, until they add nothing or a budget runs out.
 
+use std::hash::BuildHasher;
 use std::time::Instant;
+
+use rustc_hash::FxBuildHasher;
 
 use super::earlier::fingerprints;
 use super::regions::Regions;
@@ -45,7 +48,7 @@ pub(crate) struct Saturation {
 
 /// How far above a change the next round looks for new matches. Deeper patterns are rare, and still match in the
 /// first round.
-const DEPTH: usize = 3;
+const DEPTH: u8 = 3;
 
 /// A rule that explores is set aside once it has had this many matches in one round, beyond one for each e-node that
 /// the graph was built with.
@@ -82,11 +85,13 @@ pub(crate) fn saturate(
         regions,
         built,
         found: Set::default(),
+        searched: Set::default(),
         fuel,
         report,
     };
     while run.report.exhausted.is_none() {
-        let mut dirty = run.graph.rebuild(DEPTH);
+        let distances = run.graph.rebuild(DEPTH);
+        let mut dirty: Vec<Id> = (0..distances.len()).filter(|&id| distances[id].is_some()).map(Id::from).collect();
         let is_wanted = |&class: &Id| {
             let is_old =
                 is_fresh.get(usize::from(class)) == Some(&false) && run.graph.original(class).kind.is_computed();
@@ -105,7 +110,7 @@ pub(crate) fn saturate(
             dirty.sort_unstable();
             dirty.dedup();
         }
-        let mut matches = run.search(&dirty);
+        let mut matches = run.search(&dirty, &distances);
         run.set_aside(&mut matches, MOST_EXPLORED + built);
         dirty.into_iter().for_each(|class| run.fold(class));
         // If the e-nodes run out, they have gone to the rules that simplify.
@@ -139,17 +144,28 @@ struct Run<'a> {
     built: usize,
     /// The fingerprints of the matches so far. A round finds many again.
     found: Set<u64>,
+    /// A hash of each e-node that has been searched, with whether it was explored then.
+    searched: Set<u64>,
     fuel: u64,
     report: Saturation,
 }
 
 impl<'a> Run<'a> {
-    fn search(&mut self, classes: &[Id]) -> Vec<(RuleId, Match)> {
+    fn search(&mut self, classes: &[Id], distances: &[Option<u8>]) -> Vec<(RuleId, Match)> {
         let (graph, report, mut matches) = (&Frozen::new(self.graph), &mut self.report, Vec::new());
         // Nothing is better than a constant.
         for &class in classes.iter().filter(|&&class| graph.facts(class).constant().is_none()) {
             let explores = self.regions.explores(class);
-            self.rules.sites(self.purpose, graph, class, |id, site| {
+            let unchanged = |node: &Node| match self.searched.insert(FxBuildHasher.hash_one((node, explores))) {
+                true => Some(0),
+                false => node
+                    .args
+                    .iter()
+                    .filter_map(|&arg| Some(distances[usize::from(graph.find(arg))]? + 1))
+                    .min()
+                    .filter(|&it| it <= DEPTH),
+            };
+            self.rules.sites(self.purpose, graph, class, unchanged, |id, site| {
                 let rule = &self.rules.rules[id];
                 // What rules make comes before those that search far in the next turn, if it is extracted.
                 let is_due = if rule.explores {

@@ -7,7 +7,7 @@
 use super::graph::{Answer, Candidate, Graph};
 use super::order::Order;
 use super::{Access, Need};
-use crate::support::arena::Arena;
+use crate::support::arena::{Arena, Map};
 
 /// A set of the needs and accesses that are in play. Each holds a bit for just that long.
 type Bits = u128;
@@ -34,6 +34,8 @@ struct Search<'a> {
     next: Vec<State>,
     /// Selected candidates, each with the one selected before it.
     history: Vec<(Candidate, Option<u32>)>,
+    /// Where each frontier is among the states.
+    places: Map<Bits, usize>,
     steps: usize,
 }
 
@@ -49,6 +51,7 @@ pub(super) fn search(graph: &Graph, order: &Order, steps: usize) -> Option<Answe
         met: Vec::new(),
         next: Vec::new(),
         history: Vec::new(),
+        places: Map::default(),
         steps,
     };
     let (mut is_root, mut last_makers) = (graph.per_need(false), graph.per_access(Need::default()));
@@ -164,10 +167,20 @@ impl Search<'_> {
     }
 
     /// Keeps the cheapest state of each frontier, unless a cheaper one could pay for the difference between them.
-    fn drop_dominated(&self, states: &mut Vec<State>) {
+    fn drop_dominated(&mut self, states: &mut Vec<State>) {
         const RIVALS: usize = 8;
-        states.sort_unstable_by_key(|state| (state.frontier, state.cost.to_bits(), state.last));
-        states.dedup_by_key(|state| state.frontier);
+        if states.len() < 2 {
+            return;
+        }
+        self.places.clear();
+        for index in 0..states.len() {
+            let (state, next) = (states[index], self.places.len());
+            let place = *self.places.entry(state.frontier).or_insert(next);
+            if place == next || state.cost < states[place].cost {
+                states[place] = state;
+            }
+        }
+        states.truncate(self.places.len());
         states.sort_unstable_by_key(|state| (state.cost.to_bits(), state.frontier));
         let mut kept = 0;
         for index in 0..states.len() {

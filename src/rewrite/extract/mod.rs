@@ -68,11 +68,22 @@ pub(crate) struct Budget {
     pub bounding: usize,
     /// The work that one part may spend in the ILP solver.
     pub solving: usize,
+    /// Whether the greedy answer is worked out, for the statistics, even beside one that is proved optimal.
+    pub compares: bool,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { passes: 3, reach: 48, lookahead: 6, search: 32, restarts: 2, bounding: 1_000_000, solving: 2_000_000 }
+        Self {
+            passes: 3,
+            reach: 48,
+            lookahead: 6,
+            search: 32,
+            restarts: 2,
+            bounding: 1_000_000,
+            solving: 2_000_000,
+            compares: true,
+        }
     }
 }
 
@@ -131,28 +142,40 @@ pub(crate) fn extract(problem: &Problem, method: Method, budget: &Budget) -> Res
     assert!(matches!(method, Method::Ilp | Method::Greedy), "{method:?} is settled by the caller");
     let (graph, indices) = Graph::of(problem);
     let order = Order::of(&graph);
-    let start = greedy::greedy(&graph, &order, &graph.costs(), budget);
-    if let Some(&root) = graph.roots.iter().find(|&&root| start[root].is_none()) {
-        return Err(Infeasible { need: deepest_unmet(&graph, &start, root) });
-    }
-    let mut best = Answer::of(&graph, &start);
-    if best.cost.is_infinite() {
-        // Keeping accesses apart is NP-hard, so where the greedy repairs fail, only a search can tell.
-        best = recost(&graph, &exact::solve(&graph, &order, &Budget::default()).0);
-    }
-    let mut stats = Stats { greedy_cost: best.cost, ..Stats::default() };
-    if method == Method::Ilp {
-        let (answer, counts) = exact::solve(&graph, &order, budget);
-        stats += counts;
-        best.merge(Answer { bound: answer.bound, ..recost(&graph, &answer) });
-    }
-    if best.cost.is_infinite() {
-        return Err(Infeasible { need: clashing(&graph, &order, &start) });
+    let (exact, mut stats) = match method {
+        Method::Ilp => exact::solve(&graph, &order, budget),
+        _ => (Answer::unsolved(0.0), Stats::default()),
+    };
+    let mut best = Answer { bound: exact.bound, ..recost(&graph, &exact) };
+    let is_proved = best.cost.is_finite() && best.is_optimal();
+    if !is_proved || budget.compares {
+        let greedy = by_greedy(&graph, &order, budget, best.cost.is_finite())?;
+        stats.greedy_cost = if greedy.cost.is_finite() { greedy.cost } else { best.cost };
+        if !is_proved {
+            best.merge(greedy);
+        }
     }
     stats.cost = best.cost;
-    stats.greedy_cost = if stats.greedy_cost.is_finite() { stats.greedy_cost } else { best.cost };
     stats.bound = if best.is_optimal() { best.cost } else { best.bound };
     Ok(Extraction { solution: solution(&graph, &indices, &best), stats })
+}
+
+/// It may be unsolved if another answer `is_known`.
+fn by_greedy(graph: &Graph, order: &Order, budget: &Budget, is_known: bool) -> Result<Answer, Infeasible> {
+    let start = greedy::greedy(graph, order, &graph.costs(), budget);
+    if let Some(&root) = graph.roots.iter().find(|&&root| start[root].is_none()) {
+        return Err(Infeasible { need: deepest_unmet(graph, &start, root) });
+    }
+    let mut answer = Answer::of(graph, &start);
+    if answer.cost.is_infinite() {
+        // Keeping accesses apart is NP-hard, so where the greedy repairs fail, only a search can tell.
+        answer = recost(graph, &exact::solve(graph, order, &Budget::default()).0);
+    }
+    if answer.cost.is_finite() || is_known {
+        Ok(answer)
+    } else {
+        Err(Infeasible { need: clashing(graph, order, &start) })
+    }
 }
 
 /// `indices` has each candidate's place among the candidates of its need.

@@ -92,7 +92,10 @@ fn budgets() -> [(Budget, bool); 6] {
         (Budget { search: 0, bounding: 0, lookahead: 0, passes: 0, ..usual() }, true),
         (Budget { search: 0, solving: 0, ..usual() }, false),
         (Budget { search: 1, bounding: 60, solving: 600, reach: 2, ..usual() }, false),
-        (Budget { passes: 0, reach: 0, lookahead: 0, search: 0, restarts: 0, bounding: 0, solving: 0 }, false),
+        (
+            Budget { passes: 0, reach: 0, lookahead: 0, search: 0, restarts: 0, bounding: 0, solving: 0, ..usual() },
+            false,
+        ),
     ]
 }
 
@@ -127,8 +130,10 @@ proptest! {
                 prop_assert!(evaluate(&problem, &solution.choices).is_ok_and(|cost| close(cost, solution.cost)));
                 prop_assert!(stats.bound <= optimum || close(stats.bound, optimum), "{stats:?}, {optimum}");
             }
-            let stats = ilp.stats;
-            prop_assert!(stats.cost <= greedy.stats.cost && stats.greedy_cost == greedy.stats.cost);
+            let (stats, alone) = (ilp.stats, extract(&problem, Method::Ilp, &Budget { compares: false, ..budget }));
+            prop_assert_eq!(alone.map(|it| it.solution.choices), Ok(ilp.solution.choices));
+            prop_assert!(stats.cost <= greedy.stats.cost || close(stats.cost, greedy.stats.cost));
+            prop_assert_eq!(stats.greedy_cost, greedy.stats.cost);
             prop_assert_eq!(stats.parts, stats.optimal_parts + stats.exhausted_parts);
             if suffices || stats.exhausted_parts == 0 {
                 prop_assert!(close(stats.cost, optimum) && stats.bound == stats.cost, "{stats:?}, {optimum}, {budget:?}");

@@ -10,11 +10,13 @@ mod simplify;
 pub(crate) mod summary;
 
 use std::fmt;
+use std::hash::{BuildHasher, Hash, Hasher};
 
 pub(crate) use egg::Id;
 pub(crate) use fold::{Folded, float_literal, fold, mask, signed};
 pub(crate) use forest::Forest;
 pub(crate) use repertoire::Repertoire;
+use rustc_hash::FxBuildHasher;
 pub(crate) use setting::{LoopExit, Position, Scope, Setting};
 #[cfg(test)]
 pub(crate) use simplify::fold_lanes;
@@ -24,6 +26,7 @@ use summary::{Kinds, Operands};
 
 use crate::ir::{ArgumentArea, Flags, FloatKind, Op, Type, Value};
 use crate::rewrite::analysis::{Facts, Relation};
+use crate::support::arena::Key;
 
 /// The type of a scalar, or of each lane of a vector.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -182,7 +185,7 @@ impl Kind {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Node {
     pub kind: Kind,
     pub ty: Ty,
@@ -192,6 +195,29 @@ pub(crate) struct Node {
     /// On any other operation it is an instruction whose attributes or metadata may make more poison than the e-node.
     pub anchor: Option<Value>,
     pub args: SmallVec<[Id; 4]>,
+}
+
+/// egg copies and hashes each e-node several times, and what is derived goes through the operands one by one.
+impl Clone for Node {
+    fn clone(&self) -> Self {
+        Self { args: SmallVec::from_slice(&self.args), ..*self }
+    }
+}
+
+impl Hash for Node {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let anchor = self.anchor.map_or(0, |anchor| anchor.index() as u64 + 1);
+        let kind = match self.kind {
+            Kind::Op(op) => op as u64,
+            Kind::Constant([low, high]) => low ^ high.rotate_left(32),
+            other => FxBuildHasher.hash_one(other),
+        };
+        let ty = u64::from(self.ty.bits()) << 16 | u64::from(self.ty.lanes);
+        let head = kind.rotate_left(24) ^ ty ^ anchor << 40 ^ u64::from(self.flags.bits()) << 32;
+        let operand =
+            |hash: u64, &arg: &Id| (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ usize::from(arg) as u64;
+        hasher.write_u64(self.args.iter().fold(head, operand));
+    }
 }
 
 impl Node {
@@ -308,6 +334,11 @@ pub(crate) trait Terms {
     /// The opposite of an opposite test is such a member too, except to a pattern that looks for `~x`.
     fn is_non_minimal(&self, _class: Id, _node: &Node, _wants_not: bool) -> bool {
         false
+    }
+
+    /// Whether an e-class may have a member that is a constant or `poison`.
+    fn may_be_literal(&self, _class: Id) -> bool {
+        true
     }
 
     fn kinds(&self, class: Id) -> Kinds {

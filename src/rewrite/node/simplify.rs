@@ -10,8 +10,9 @@ use crate::ir::{Effect, Flags, Op, Signature};
 pub(crate) type Lanes = SmallVec<[Option<u128>; 2]>;
 
 pub(crate) fn lanes_of(graph: &impl Terms, class: Id) -> Option<Lanes> {
-    let facts = graph.facts(class);
-    if let Some(bits) = facts.constant() {
+    if !graph.may_be_literal(class) {
+        return None;
+    } else if let Some(bits) = graph.facts(class).constant() {
         return Some(smallvec![Some(bits)]);
     }
     graph.nodes(class).iter().find_map(|node| match node.kind {
@@ -26,7 +27,7 @@ pub(crate) fn lanes_of(graph: &impl Terms, class: Id) -> Option<Lanes> {
 /// The constant that a node equals.
 pub(crate) fn constant_lanes(graph: &impl Terms, node: &Node) -> Option<Lanes> {
     let Kind::Op(op) = node.kind else { return None };
-    if op.effect() == Effect::Pinned {
+    if op.effect() == Effect::Pinned || op != Op::Indices && !node.args.iter().any(|&arg| graph.may_be_literal(arg)) {
         return None;
     }
     let args: SmallVec<[Option<Lanes>; 3]> = node.args.iter().map(|&arg| lanes_of(graph, arg)).collect();

@@ -46,12 +46,15 @@ impl Ty {
 }
 
 impl Node {
-    fn kinds(&self) -> Kinds {
+    pub fn kinds(&self) -> Kinds {
         match self.kind {
             Kind::Op(op) => operation_kind(op),
             Kind::Constant(_) => {
                 let numbers = [0, 1, mask(self.ty.bits())].into_iter().zip(NUMBERS);
-                numbers.fold(CONSTANT, |all, (number, kind)| if self.as_constant() == Some(number) { all | kind } else { all })
+                numbers.fold(
+                    CONSTANT,
+                    |all, (number, kind)| if self.as_constant() == Some(number) { all | kind } else { all },
+                )
             }
             Kind::Vector => CONSTANT,
             Kind::Poison | Kind::Undef => UNSET,

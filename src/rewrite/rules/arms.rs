@@ -48,14 +48,20 @@ impl Application<'_> {
     /// The matches of rules that shorten an e-class, and whose guards hold only under the condition.
     fn matches<G: Terms>(&self, assuming: &Assuming<'_, G>, class: Id) -> Vec<(RuleId, Match)> {
         let mut matches = Vec::new();
-        self.rules.sites(self.purpose, assuming, assuming.bare(class), |id, site| {
-            let rule = &self.rules.rules[id];
-            if rule.serves_arms && !rule.explores && self.left_out != Some(id) {
-                rule.pattern.search_node(assuming, site, &mut 64, &mut |found| {
-                    matches.extend((!rule.pattern.guards_hold(assuming.graph, found)).then(|| (id, found.clone())));
-                });
-            }
-        });
+        self.rules.sites(
+            self.purpose,
+            assuming,
+            assuming.bare(class),
+            |_| Some(0),
+            |id, site| {
+                let rule = &self.rules.rules[id];
+                if rule.serves_arms && !rule.explores && self.left_out != Some(id) {
+                    rule.pattern.search_node(assuming, site, &mut 64, &mut |found| {
+                        matches.extend((!rule.pattern.guards_hold(assuming.graph, found)).then(|| (id, found.clone())));
+                    });
+                }
+            },
+        );
         matches
     }
 }

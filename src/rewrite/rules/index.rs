@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
+use super::matcher::first_edges;
 use super::pattern::{Pattern, ScalarVar, Shape, Term, TermKind};
 use crate::ir::{Family, FloatKind, Op};
 use crate::rewrite::node::summary::{self, HEADS, Kinds, Operands};
@@ -49,8 +50,6 @@ impl Filter {
         let root = &pattern.root;
         let operands = match root.op() {
             None => std::slice::from_ref(root),
-            // A phi's edges come in any order.
-            Some(Op::Phi) => &[],
             Some(_) => root.args(),
         };
         let (all_of, below, shared) = Default::default();
@@ -164,7 +163,8 @@ impl<T> Default for Index<T> {
     }
 }
 
-impl<T: Copy> Index<T> {
+impl<T: Copy + Ord> Index<T> {
+    /// They come in rising order.
     pub fn push(&mut self, entry: T) {
         self.entries.push(entry);
         self.table.take();
@@ -176,6 +176,14 @@ impl<T: Copy> Index<T> {
 
     /// Those that may match at an e-node, in order.
     pub fn at_node(&self, graph: &impl Terms, node: &Node, filter: impl Fn(T) -> Filter) -> SmallVec<[T; 16]> {
+        if node.kind == Kind::Op(Op::Phi) {
+            let operands = |edges: [u8; 2]| edges.map(|edge| node.args[usize::from(edge)]);
+            let on = |edges| self.at(graph, node.ty, &operands(edges), false, &filter);
+            let mut found: SmallVec<[T; 16]> = first_edges(node.args.len() as u8).flat_map(on).collect();
+            found.sort_unstable();
+            found.dedup();
+            return found;
+        }
         let commutes = matches!(node.kind, Kind::Op(op) if op.commutes());
         self.at(graph, node.ty, &node.args, commutes, filter)
     }
@@ -198,7 +206,8 @@ impl<T: Copy> Index<T> {
             Table { groups: filters.chunks(64).map(Group::new).collect(), filters }
         });
         let kinds = std::array::from_fn(|at| args.get(at).map_or(0, |&arg| graph.kinds(arg)));
-        let (mut site, ty, mut found) = (Site { graph, args, kinds, below: [None; PLACES] }, ty.kinds(), SmallVec::new());
+        let (mut site, ty, mut found) =
+            (Site { graph, args, kinds, below: [None; PLACES] }, ty.kinds(), SmallVec::new());
         for (first, group) in (0..).step_by(64).zip(&table.groups) {
             let [a, b, c] = kinds.map(|kinds| group.admitting(kinds));
             let (straight, turned) = (a[0] & b[1] & c[2], if commutes { b[0] & a[1] & c[2] } else { 0 });

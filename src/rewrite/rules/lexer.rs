@@ -113,7 +113,12 @@ impl<'a> Expander<'a> {
     }
 
     /// Writes out `for (a, b) in (1, 2), (3, 4) { ... }`, and returns what follows it.
-    fn expand_loop<'t>(&mut self, keyword: &Token<&str>, tokens: &'t [Token<&'a str>], depth: usize) -> Result<&'t [Token<&'a str>]> {
+    fn expand_loop<'t>(
+        &mut self,
+        keyword: &Token<&str>,
+        tokens: &'t [Token<&'a str>],
+        depth: usize,
+    ) -> Result<&'t [Token<&'a str>]> {
         let source = self.source;
         let malformed = |message| source.error(keyword.span.clone(), message);
         let usage = "a loop reads `for NAME in A, B { ... }` or `for (NAME, NAME) in (A, B), (C, D) { ... }`";
@@ -130,7 +135,9 @@ impl<'a> Expander<'a> {
         for row in self.rows(&tokens[split + 1..open])? {
             if row.len() != names.len() {
                 let message = format!("this row has {} values, but the loop names {}", row.len(), names.len());
-                return Err(source.error(row.iter().flatten().next().map_or(&keyword.span, |it| &it.span).clone(), message));
+                return Err(
+                    source.error(row.iter().flatten().next().map_or(&keyword.span, |it| &it.span).clone(), message)
+                );
             }
             self.work += close;
             if depth == MAX_NESTING || self.work > MAX_TOKENS {
@@ -186,7 +193,12 @@ impl<'a> Expander<'a> {
 }
 
 /// Replaces each `$name` by the value of the loop variable whose name is the longest that fits.
-fn substitute<'a>(source: &Source, bindings: &Bindings, token: &Token<&'a str>, output: &mut Vec<Lexeme<'a>>) -> Result<()> {
+fn substitute<'a>(
+    source: &Source,
+    bindings: &Bindings,
+    token: &Token<&'a str>,
+    output: &mut Vec<Lexeme<'a>>,
+) -> Result<()> {
     if !token.text.bytes().any(|byte| byte == b'$') {
         output.push(token.with_text(token.text.into()));
         return Ok(());
@@ -197,7 +209,11 @@ fn substitute<'a>(source: &Source, bindings: &Bindings, token: &Token<&'a str>, 
         let fitting = bindings.iter().filter(|(name, _)| part.starts_with(name));
         match fitting.max_by_key(|(name, _)| name.len()) {
             Some((name, value)) if token.kind == TokenKind::Name && token.text[1..] == **name => {
-                output.extend(value.iter().map(|own| Token { span: token.span.clone(), ..own.with_text(own.text.clone().into()) }));
+                output.extend(
+                    value
+                        .iter()
+                        .map(|own| Token { span: token.span.clone(), ..own.with_text(own.text.clone().into()) }),
+                );
                 return Ok(());
             }
             Some((name, value)) => text.extend(value.iter().map(|own| &own.text[..]).chain([&part[name.len()..]])),

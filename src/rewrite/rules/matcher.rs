@@ -133,6 +133,11 @@ pub(super) struct Edges {
 /// How many of a phi's edges are tried as the one for the pattern's first operand.
 const MOST_FIRST_EDGES: u8 = 8;
 
+/// The edges, of so many, that a pattern's two operands are tried on at first.
+pub(super) fn first_edges(count: u8) -> impl Iterator<Item = [u8; 2]> {
+    (0..count.min(MOST_FIRST_EDGES)).map(|first| [first, (first == 0).into()])
+}
+
 impl Match {
     /// The anchors of the loads that it matched.
     pub fn loads(&self) -> impl Iterator<Item = Value> + Clone {
@@ -428,8 +433,7 @@ impl<'a, G: Terms> Search<'a, G> {
     fn enter_phi(&mut self, node: &Node, register: usize, next: usize) {
         let (anchor, count) = (node.anchor.expect("a phi has an anchor"), node.args.len() as u8);
         let (settled, reported) = (self.state.edges, self.reported);
-        let open =
-            (0..count.min(MOST_FIRST_EDGES)).map(|first| Edges { anchor, count, first, other: (first == 0).into() });
+        let open = first_edges(count).map(|[first, other]| Edges { anchor, count, first, other });
         for edges in
             settled.filter(|edges| edges.anchor == anchor).into_iter().chain(open.filter(|_| settled.is_none()))
         {

@@ -71,6 +71,8 @@ pub(crate) struct Rule {
     pub only_descends: bool,
     /// It has a goal, or its guard follows a condition, so it looks at much more than its pattern.
     pub searches_far: bool,
+    /// How many levels below its root a change can give it a new match.
+    depth: u8,
     /// Its guard asks about values, and its result is shorter and safe to run anywhere.
     serves_arms: bool,
     pub source: Arc<Source>,
@@ -162,11 +164,13 @@ impl RuleSet {
     }
 
     /// Reports each member of `class` with each rule that is worth trying on it, in the rules' order.
+    /// `unchanged` says for how many levels, from a member down, all has been searched before, or else that it is skipped.
     pub(crate) fn sites(
         &self,
         purpose: Purpose,
         graph: &impl Terms,
         class: Id,
+        mut unchanged: impl FnMut(&Node) -> Option<u8>,
         mut found: impl FnMut(RuleId, &Site<'_>),
     ) {
         let setting = graph.setting();
@@ -175,13 +179,14 @@ impl RuleSet {
             if !self.by_root[purpose as usize].contains_key(&op) || graph.is_non_minimal(class, node, true) {
                 continue;
             }
+            let Some(unchanged) = unchanged(node) else { continue };
             let is_only_a_not = op == Op::Xor && graph.is_non_minimal(class, node, false);
             let mut site = Site::new(class, node);
             site.skips_non_minimal = true;
             for rule in self.at(purpose, graph, node) {
-                let Rule { pattern, lowers, .. } = &*self.rules[rule];
+                let Rule { pattern, lowers, depth, .. } = &*self.rules[rule];
                 let is_lacking = || setting.repertoire.as_ref().is_some_and(|machine| machine.lacks(graph, node));
-                if (!is_only_a_not || pattern.root.is_not()) && (!lowers || is_lacking()) {
+                if *depth >= unchanged && (!is_only_a_not || pattern.root.is_not()) && (!lowers || is_lacking()) {
                     found(rule, &site);
                 }
             }
@@ -337,8 +342,10 @@ fn read_rule(parser: &mut Parser<'_>, source: &Arc<Source>) -> Result<Rule> {
     let has_goals = result.has(Op::is_context);
     let is_fact = |term: &Term| matches!(term.kind, TermKind::Fact(..) | TermKind::Query(..));
     let follows_condition = |term: &Term| matches!(term.kind, TermKind::Query(Query::Implies | Query::SameIfEqual, _));
+    let is_query = |term: &Term| matches!(term.kind, TermKind::Query(..));
+    let guards = || pattern.guards.iter().flat_map(Term::walk);
     let serves_arms = pattern.is_lanewise
-        && pattern.guards.iter().flat_map(Term::walk).any(is_fact)
+        && guards().any(is_fact)
         && result.operations() < pattern.root.operations()
         && !result.walk().any(|term| !term.is_constant && term.op().is_some_and(|op| op.effect() != Effect::Pure));
     let needs_ieee =
@@ -346,8 +353,9 @@ fn read_rule(parser: &mut Parser<'_>, source: &Arc<Source>) -> Result<Rule> {
     Ok(Rule {
         name: name.text,
         only_descends: has_goals && has_same_shape(&pattern.root, &result),
-        searches_far: has_goals || pattern.guards.iter().flat_map(Term::walk).any(follows_condition),
+        searches_far: has_goals || guards().any(follows_condition),
         is_for_loops: pattern.root.has(Op::is_for_loops) || result.has(Op::is_for_loops),
+        depth: if has_goals || guards().any(is_query) { u8::MAX } else { pattern.root.depth() },
         lowers: false,
         is_for_input: false,
         serves_arms: serves_arms && !has_goals,

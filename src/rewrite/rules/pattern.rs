@@ -226,10 +226,11 @@ impl Term {
 
     /// This term and all below it, parents first.
     pub fn walk(&self) -> impl Iterator<Item = &Self> {
-        let mut pending: smallvec::SmallVec<[&Self; 16]> = smallvec::smallvec![self];
+        let mut pending: smallvec::SmallVec<[&Self; 16]> = smallvec::SmallVec::new();
+        pending.push(self);
         std::iter::from_fn(move || {
             let term = pending.pop()?;
-            pending.extend(term.args().iter().rev());
+            term.args().iter().rev().for_each(|arg| pending.push(arg));
             Some(term)
         })
     }
@@ -257,6 +258,11 @@ impl Term {
         } else {
             1 + own.args().iter().map(Self::operations).sum::<usize>()
         }
+    }
+
+    /// The operations on the longest way down.
+    pub(super) fn depth(&self) -> u8 {
+        self.args().iter().map(|arg| arg.depth() + 1).max().unwrap_or(0)
     }
 
     /// Whether this is `~x`.

@@ -27,6 +27,10 @@ pub(super) fn misplaced<'a>(
     // The stores that a result makes are a row from its root down.
     let stores = std::iter::successors(Some(result).filter(|term| is_state(term)), |store| store.args().first());
     let is_made = |term: &Term| stores.clone().any(|store| std::ptr::eq(store, term));
+    // Most rules have nothing of which any of this could be said.
+    let is_placed = |op: Op| op.effect() == Effect::Pinned || op.is_context() || op.is_for_loops() || op == Op::Freeze;
+    let is_special = |term: &Term| term.op().is_some_and(is_placed) || is_state(term) || says_same(&term);
+    sides().chain(pattern.guards.iter().flat_map(Term::walk)).any(is_special).then_some(())?;
     let faults = [
         (
             pattern.guards.iter().find_map(|guard| find(guard, &|op| op.effect() == Effect::Pinned || op.is_context())),

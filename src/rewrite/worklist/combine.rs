@@ -217,13 +217,19 @@ impl<'a> Run<'a> {
         let Combiner { rules, purpose, .. } = self.combiner;
         let mut matches = std::mem::take(&mut self.matches);
         let dag = &*self.dag;
-        rules.sites(purpose, dag, id, |id, site| {
-            let rule = &rules.rules[id];
-            if !rule.explores && !self.report.set_aside.contains(&id) {
-                let mut add = |found: &Match| matches.push((id, found.clone()));
-                self.report.timed(id, || rule.pattern.search_node(dag, site, &mut self.fuel, &mut add));
-            }
-        });
+        rules.sites(
+            purpose,
+            dag,
+            id,
+            |_| Some(0),
+            |id, site| {
+                let rule = &rules.rules[id];
+                if !rule.explores && !self.report.set_aside.contains(&id) {
+                    let mut add = |found: &Match| matches.push((id, found.clone()));
+                    self.report.timed(id, || rule.pattern.search_node(dag, site, &mut self.fuel, &mut add));
+                }
+            },
+        );
         let mut gains = SmallVec::<[Result<i64, Refusal>; 8]>::new();
         for (rule, found) in &matches {
             let (first, mut application) = (self.dag.len(), self.application());

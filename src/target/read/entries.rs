@@ -45,7 +45,7 @@ impl Reader<'_> {
             alternatives.push(id);
             Ok(())
         })?;
-        self.target.operands.push(Operand { name, alternatives });
+        self.target.operands.push(Operand { name, alternatives, ..Operand::default() });
         Ok(())
     }
 
@@ -157,6 +157,7 @@ impl Reader<'_> {
             sets: Vec::new(),
             inverse: None,
             twins: None,
+            twin_roots: 0,
             mispredict: 0,
             range: None,
         };

@@ -2,6 +2,7 @@
 
 use super::{Findings, origin};
 use crate::ir::{Effect, Op};
+use crate::rewrite::node::summary::Kinds;
 use crate::rewrite::node::{Scalar, Ty};
 use crate::rewrite::rules::{ScalarVar, Term, TermKind};
 use crate::support::arena::{Arena, OrderedMap, Set};
@@ -108,7 +109,7 @@ fn beats(target: &Target, general: &Instruction, special: &Instruction, is_earli
     let is_conversion = matches!(special.entry.roles[..], [Role::Form(_)]) && special.entry.pattern.root.op().is_none();
     if !serves
         || general.second != special.second
-        || !general.also_serves(special)
+        || !general.also_serves(special, Kinds::MAX)
         || general.mispredict > special.mispredict
         || is_conversion
         || own.0 > other.0

@@ -29,9 +29,9 @@ impl<'a> Lowering<'a> {
             return Ok(vector.clone());
         }
         let mut vector = self.builder.vector_of(&self.get(value)?);
-        // A lane that is `undef` is zero, since it has to stay what it is under any operation.
+        let constant = self.source.as_constant(value);
+        // Only poison is left open. A lane that is `undef` is zero, since it has to stay what it is under any operation.
         for (at, lane) in vector.lanes.iter_mut().enumerate() {
-            let constant = self.source.as_constant(value);
             let own = if let Some(Constant::Aggregate(lanes)) = constant { lanes.get(at) } else { constant };
             if own == Some(&Constant::Poison) {
                 *lane = Lane::Poison;

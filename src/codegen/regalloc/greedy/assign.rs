@@ -80,7 +80,7 @@ impl<'a> Assignment<'a> {
     pub fn run(&mut self) -> Result<()> {
         for id in self.live_ranges.keys() {
             self.weigh(id);
-            self.enqueue(id);
+            if self.webs.webs[self.live_ranges[id].web].is_resident { self.spill(id) } else { self.enqueue(id) }
         }
         while let Some((_, id)) = self.queue.pop() {
             self.place(id)?;

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use crate::codegen::context::Context;
 use crate::codegen::mir::{Action, Arg, Function, Inst, InstId, Pin};
 use crate::codegen::regalloc::clobbers;
-use crate::codegen::regalloc::liveness::{LiveIn, live_out};
+use crate::codegen::regalloc::liveness::Liveness;
 use crate::ir::{Block, Op, Reg};
 use crate::support::arena::{Arena, Map};
 use crate::target::Instruction;
@@ -109,7 +109,7 @@ pub(super) struct Lifetimes {
 }
 
 impl Lifetimes {
-    pub fn new(context: &Context<'_>, code: &mut Function, live_in: &LiveIn) -> Self {
+    pub fn new(context: &Context<'_>, code: &mut Function, liveness: &Liveness) -> Self {
         let (mut steps, mut temps) = (Vec::new(), Map::default());
         let mut spans = Arena::filled((0, 0), code.blocks.len());
         for &block in &context.cfg.order {
@@ -144,7 +144,7 @@ impl Lifetimes {
             prices: context.frequencies.blocks.values().map(price).collect(),
         };
         let mut builder = Builder { context, code, lifetimes, ends: Arena::filled(0, count) };
-        context.cfg.order.iter().rev().for_each(|&block| builder.block(block, live_in));
+        context.cfg.order.iter().rev().for_each(|&block| builder.block(block, liveness));
         for lifetime in builder.lifetimes.values.values_mut() {
             lifetime.segments.reverse();
             lifetime.uses.reverse();
@@ -175,9 +175,9 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn block(&mut self, block: Block, live_in: &LiveIn) {
+    fn block(&mut self, block: Block, liveness: &Liveness) {
         let (start, end) = self.lifetimes.spans[block];
-        live_out(self.context, live_in, block).for_each(|value| self.ends[value] = end);
+        liveness.live_out(self.context, block).for_each(|value| self.ends[value] = end);
         for (index, &id) in self.code.blocks[block].insts.iter().enumerate().rev() {
             let step = start + (index as Point + 1) * STEP;
             match self.code.insts[id].action {
@@ -189,7 +189,12 @@ impl Builder<'_> {
         for &phi in &self.code.blocks[block].phis {
             self.define(phi, start, start + 1);
         }
-        live_in[block].iter().for_each(|&value| self.close(value, start));
+        liveness.live_in[block].iter().for_each(|&value| self.close(value, start));
+        for &value in &liveness.residents[block] {
+            if self.ends[value] != 0 {
+                self.close(value, start);
+            }
+        }
     }
 
     fn jump(&mut self, id: InstId, block: Block, step: Point) {

@@ -7,6 +7,7 @@ use super::lifetimes::{
 };
 use crate::codegen::context::Context;
 use crate::codegen::mir::{Function, InstId};
+use crate::codegen::regalloc::liveness::Liveness;
 use crate::ir::Reg;
 use crate::support::arena::{Arena, Key, key};
 use crate::target::RegClassId;
@@ -24,6 +25,8 @@ pub(super) struct Web {
     pub reg_class: RegClassId,
     /// It is one constant, which is rematerialized in place of being spilled.
     pub is_constant: bool,
+    /// It is one value that is known to be live only where it is used, so it is spilled whole, to a slot of its own.
+    pub is_resident: bool,
     /// The live ranges that are longer than one instruction.
     pub live_ranges: SmallVec<[LiveRangeId; 2]>,
 }
@@ -113,6 +116,7 @@ const FEW_SEGMENTS: usize = 8;
 pub(super) fn coalesce(
     context: &Context<'_>,
     code: &Function,
+    liveness: &Liveness,
     lifetimes: &mut Lifetimes,
 ) -> (Webs, Arena<LiveRangeId, LiveRange>) {
     let mut affinities = std::mem::take(&mut lifetimes.affinities);
@@ -128,6 +132,7 @@ pub(super) fn coalesce(
         if large == small
             || affinity.kind == AffinityKind::LooseTie
             || fuel == 0
+            || pair.iter().any(|&web| liveness.is_resident(web))
             || overlap(&values[large], &values[small])
         {
             return true;
@@ -177,6 +182,7 @@ pub(super) fn coalesce(
         webs[web] = Web {
             reg_class: inst.reg_class.unwrap_or(RegClassId::new(0)),
             is_constant,
+            is_resident: liveness.is_resident(web),
             live_ranges: smallvec::smallvec![live_range],
         };
     }

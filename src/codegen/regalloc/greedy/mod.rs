@@ -16,19 +16,19 @@ mod split;
 mod wrap;
 
 use super::Allocated;
-use super::liveness::LiveIn;
+use super::liveness::Liveness;
 use crate::codegen::context::Context;
 use crate::codegen::mir::Function;
 use crate::ir::Block;
 use crate::support::diagnostic::Result;
 
-pub(super) fn allocate(context: &Context<'_>, mut code: Function, live_in: &LiveIn) -> Result<Allocated> {
-    let mut lifetimes = lifetimes::Lifetimes::new(context, &mut code, live_in);
+pub(super) fn allocate(context: &Context<'_>, mut code: Function, liveness: &Liveness) -> Result<Allocated> {
+    let mut lifetimes = lifetimes::Lifetimes::new(context, &mut code, liveness);
     let frame_start = wrap::frame_start(context, &code, &lifetimes);
-    let (webs, live_ranges) = live_ranges::coalesce(context, &code, &mut lifetimes);
+    let (webs, live_ranges) = live_ranges::coalesce(context, &code, liveness, &mut lifetimes);
     let mut assignment = assign::Assignment::new(context, &lifetimes, frame_start, webs, live_ranges);
     assignment.run()?;
-    let (steps, spill_bytes) = resolve::resolve(&code, live_in, &assignment);
+    let (steps, spill_bytes) = resolve::resolve(&code, liveness, &assignment);
     let mut allocated = Allocated { code: Function { spill_bytes, frame_start, ..code }, steps };
     if wrap::spills_outside(context, &allocated) {
         allocated.code.frame_start = Block::default();

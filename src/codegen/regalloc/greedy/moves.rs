@@ -1,9 +1,13 @@
 //! Turns moves that happen at once into a sequence.
 
+use std::cell::LazyCell;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use smallvec::{SmallVec, smallvec};
 
 use crate::codegen::mir::{Action, Function, InstId};
-use crate::codegen::regalloc::{Location, Step};
+use crate::codegen::regalloc::{Location, Registers, Step};
 use crate::ir::Reg;
 use crate::target::RegClassId;
 
@@ -23,29 +27,69 @@ pub(super) trait Scratch {
     fn slot(&mut self, index: u32) -> Location;
 }
 
+/// The moves that are yet to be made. One is ready once no other has to read its destination.
+struct Pending {
+    moves: SmallVec<[Option<Move>; 8]>,
+    /// In the order of their destinations, each with its index and with how many have yet to read there.
+    destinations: SmallVec<[(Location, usize, usize); 8]>,
+    ready: BinaryHeap<Reverse<usize>>,
+    /// All before this have been made.
+    done: usize,
+}
+
+impl Pending {
+    fn new(all: &[Move]) -> Self {
+        let moves: SmallVec<[_; 8]> = all.iter().copied().filter(|it| it.from != Some(it.to)).map(Some).collect();
+        let mut destinations: SmallVec<[_; 8]> =
+            moves.iter().flatten().zip(0..).map(|(it, at)| (it.to, at, 0)).collect();
+        destinations.sort_unstable();
+        for from in moves.iter().flatten().filter_map(|it| it.from) {
+            if let Ok(at) = destinations.binary_search_by_key(&from, |it| it.0) {
+                destinations[at].2 += 1;
+            }
+        }
+        let ready = destinations.iter().filter(|it| it.2 == 0).map(|it| Reverse(it.1)).collect();
+        Self { moves, destinations, ready, done: 0 }
+    }
+
+    fn first(&mut self) -> Option<usize> {
+        self.done += self.moves[self.done..].iter().position(Option::is_some)?;
+        Some(self.done)
+    }
+
+    fn take_ready(&mut self) -> Option<Move> {
+        let next = self.moves[self.ready.pop()?.0].take()?;
+        self.has_read(next.from);
+        Some(next)
+    }
+
+    fn has_read(&mut self, place: Option<Location>) {
+        if let Some(Ok(at)) = place.map(|place| self.destinations.binary_search_by_key(&place, |it| it.0)) {
+            let (_, index, readers) = &mut self.destinations[at];
+            *readers -= 1;
+            self.ready.extend((*readers == 0).then_some(Reverse(*index)));
+        }
+    }
+}
+
 /// No two moves have the same destination.
 pub(super) fn sequence(code: &Function, all: &[Move], scratch: &mut impl Scratch, steps: &mut Vec<Step>) {
-    let mut pending: SmallVec<[Move; 8]> = all.iter().copied().filter(|it| it.from != Some(it.to)).collect();
-    let is_involved =
-        |register| all.iter().any(|it| [it.from, Some(it.to)].contains(&Some(Location::Register(register))));
+    let mut pending = Pending::new(all);
+    let places = || all.iter().flat_map(|it| it.from.into_iter().chain([it.to]));
+    let involved = LazyCell::new(|| places().filter_map(Location::register).collect::<Registers>());
+    let is_involved = |register| involved.contains(register);
     // The place that holds a value while a cycle is undone.
     let mut parked = None;
-    while !pending.is_empty() {
-        let is_ready = |it: &Move| pending.iter().all(|other| other.from != Some(it.to));
-        let next = match pending.iter().position(is_ready) {
-            Some(index) => pending.remove(index),
-            None => {
-                let first = *pending
-                    .iter()
-                    .find(|it| pending.iter().any(|other| other.to == it.from.unwrap_or(it.to)))
-                    .expect("what waits is in a cycle");
-                let idle = scratch.idle_register(reg_class_of(code, first.value), &is_involved);
-                let place = idle.map_or_else(|| scratch.slot(0), Location::Register);
-                pending.iter_mut().filter(|it| it.from == first.from).for_each(|it| it.from = Some(place));
-                parked = Some(place);
-                Move { to: place, ..first }
-            }
-        };
+    while let Some(first) = pending.first() {
+        let next = pending.take_ready().unwrap_or_else(|| {
+            // All that is left lies on cycles.
+            let own = pending.moves[first].expect("it is pending");
+            let idle = scratch.idle_register(reg_class_of(code, own.value), &is_involved);
+            let place = *parked.insert(idle.map_or_else(|| scratch.slot(0), Location::Register));
+            pending.moves[first] = Some(Move { from: Some(place), ..own });
+            pending.has_read(own.from);
+            Move { to: place, ..own }
+        });
         let reg_class = reg_class_of(code, next.value);
         let step = |from, to| match from {
             Some(from) => Step::Move { reg_class, value: Some(next.value), from, to },

@@ -7,14 +7,15 @@ use super::lifetimes::{Point, STEP};
 use super::matrix::Points;
 use super::moves::{Move, Scratch, sequence};
 use crate::codegen::mir::{Action, Arg, Function, InstId};
-use crate::codegen::regalloc::liveness::LiveIn;
+use crate::codegen::regalloc::liveness::Liveness;
 use crate::codegen::regalloc::{Location, Step};
 use crate::ir::{Block, Reg};
-use crate::support::arena::{Arena, Map};
+use crate::support::arena::Arena;
 use crate::target::RegClassId;
 
 /// How many of the latest slots a web tries to share before it takes a new one.
 const SLOTS_TRIED: usize = 64;
+const DOMINATORS_TRIED: usize = 64;
 
 /// The moves of one step come in this order. Each kind happens at once.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,14 +28,14 @@ enum Phase {
 /// Returns the steps, and the bytes that spills take.
 pub(super) fn resolve(
     code: &Function,
-    live_in: &LiveIn,
+    liveness: &Liveness,
     assignment: &Assignment<'_>,
 ) -> (Arena<Block, Vec<Step>>, u32) {
     let mut resolver = Resolver {
         code,
         assignment,
         in_registers: Arena::filled(SmallVec::new(), code.insts.len()),
-        slots: Map::default(),
+        slots: Arena::filled(None, code.insts.len()),
         spill_bytes: 0,
         slot_bytes: code.slot_bytes(assignment.context.target),
         scratch: None,
@@ -43,7 +44,7 @@ pub(super) fn resolve(
     };
     resolver.locate();
     resolver.moves_within_blocks();
-    assignment.context.cfg.order.iter().for_each(|&block| resolver.moves_into(block, live_in));
+    assignment.context.cfg.order.iter().for_each(|&block| resolver.moves_into(block, liveness));
     resolver.store_once();
     (resolver.steps(), resolver.spill_bytes)
 }
@@ -56,7 +57,7 @@ struct Resolver<'a> {
     assignment: &'a Assignment<'a>,
     /// Where each value is in a register, in order. Elsewhere it is in its web's slot, or is a constant that has none.
     in_registers: Arena<InstId, SmallVec<[Stay; 1]>>,
-    slots: Map<InstId, u32>,
+    slots: Arena<InstId, Option<u32>>,
     spill_bytes: u32,
     slot_bytes: Arena<RegClassId, u32>,
     scratch: Option<u32>,
@@ -85,7 +86,7 @@ impl Resolver<'_> {
         spilled.sort_unstable_by(|a, b| b.cmp(a));
         let mut shared: Vec<(RegClassId, u32, Points)> = Vec::new();
         for (_, web) in spilled {
-            if self.slots.contains_key(&web) {
+            if self.slots[web].is_some() {
                 continue;
             }
             let (reg_class, lives) =
@@ -93,25 +94,32 @@ impl Resolver<'_> {
             let fits = |slot: &(RegClassId, u32, Points)| {
                 slot.0 == reg_class && !lives.clone().any(|segments| slot.2.meets(segments))
             };
-            let index = shared.iter().position(fits).unwrap_or_else(|| {
-                if shared.len() == SLOTS_TRIED {
-                    shared.remove(0);
-                }
+            let mut new_slot = || {
                 // An instruction may need a vector that is its operand to be aligned.
                 let is_vector = context.target.vectors.as_ref().is_some_and(|it| it.reg_class == reg_class);
                 let align = if is_vector { context.target.reg_classes[reg_class].bytes } else { 1 };
                 let start = self.spill_bytes.next_multiple_of(align);
-                shared.push((reg_class, start, Points::new(lifetimes.end())));
                 self.spill_bytes = start + self.slot_bytes[reg_class];
+                start
+            };
+            if webs.webs[web].is_resident {
+                self.slots[web] = Some(new_slot());
+                continue;
+            }
+            let index = shared.iter().position(fits).unwrap_or_else(|| {
+                if shared.len() == SLOTS_TRIED {
+                    shared.remove(0);
+                }
+                shared.push((reg_class, new_slot(), Points::new(lifetimes.end())));
                 shared.len() - 1
             });
             lives.flatten().for_each(|segment| shared[index].2.set(segment.start, segment.end, true));
-            self.slots.insert(web, shared[index].1);
+            self.slots[web] = Some(shared[index].1);
         }
     }
 
     fn slot_of(&self, value: InstId) -> Option<Location> {
-        self.slots.get(&self.assignment.webs.of[value]).copied().map(Location::Spill)
+        self.slots[self.assignment.webs.of[value]].map(Location::Spill)
     }
 
     fn place(&self, value: InstId, point: Point) -> Option<Location> {
@@ -179,10 +187,11 @@ impl Resolver<'_> {
         }
     }
 
-    fn moves_into(&mut self, block: Block, live_in: &LiveIn) {
+    fn moves_into(&mut self, block: Block, liveness: &Liveness) {
         let (code, lifetimes) = (self.code, self.assignment.lifetimes);
         let start = lifetimes.spans[block].0;
-        let split: Vec<InstId> = live_in[block].iter().copied().filter(|&value| self.is_split(value)).collect();
+        let split: Vec<InstId> =
+            liveness.live_in[block].iter().copied().filter(|&value| self.is_split(value)).collect();
         for &from in &self.assignment.context.cfg.predecessors[block] {
             let (end, terminator) = (lifetimes.spans[from].1, code.terminator(from));
             let step = if terminator.action == Action::Jump { end - STEP } else { start };
@@ -191,7 +200,10 @@ impl Resolver<'_> {
                 let from = self
                     .place(value, end - 1)
                     .filter(|_| value == becomes || code.insts[value].action != Action::Undefined);
-                self.add(step, Phase::Edge, value, from, self.place(becomes, start));
+                let to = self.place(becomes, start);
+                if from != to {
+                    self.add(step, Phase::Edge, value, from, to);
+                }
             }
         }
     }
@@ -201,7 +213,7 @@ impl Resolver<'_> {
     fn store_once(&mut self) {
         let Assignment { lifetimes, context, webs, .. } = self.assignment;
         let cfg = &context.cfg;
-        let slot_of = |value| self.slots.get(&webs.of[value]).copied().map(Location::Spill);
+        let slot_of = |value| self.slots[webs.of[value]].map(Location::Spill);
         // A move from the slot to itself counts, since it shows that the value is there.
         let touches = |it: &Move| {
             slot_of(it.value).is_some_and(|slot| it.to == slot && it.from.is_some() || it.from == Some(slot))
@@ -218,7 +230,7 @@ impl Resolver<'_> {
                 covered = if is_first { Some(block) } else { covered };
                 match event.2.from == slot {
                     true => self.moves.push(event),
-                    false => stores.extend(is_first.then_some(event)),
+                    false => stores.extend((is_first && !self.is_stored_before(value, event.0)).then_some(event)),
                 }
             }
             // A result in a fixed register is defined by a move, and is stored from that register.
@@ -239,6 +251,15 @@ impl Resolver<'_> {
                 self.moves.extend(stores);
             }
         }
+    }
+
+    /// Whether a value is in its slot at the start of one of the nearest blocks that every path to a step leads through.
+    fn is_stored_before(&self, value: InstId, step: Point) -> bool {
+        let (lifetimes, cfg) = (self.assignment.lifetimes, &self.assignment.context.cfg);
+        let above = std::iter::successors(Some(lifetimes.block_at(step)), |&block| cfg.immediate_dominator(block));
+        let starts = above.map(|block| lifetimes.spans[block].0).filter(|&start| start != step);
+        let mut starts = starts.take_while(|&start| start > lifetimes.definitions[value]).take(DOMINATORS_TRIED);
+        starts.any(|start| matches!(self.place(value, start), Some(Location::Spill(_))))
     }
 
     fn landing(&self, value: InstId) -> Option<Reg> {

@@ -41,10 +41,16 @@ struct Stop {
     link: Option<(f32, f32)>,
 }
 
+#[derive(Default)]
 struct Graph {
     /// In order.
     stops: Vec<Stop>,
     nodes: usize,
+    /// The stops of the nodes that can gain from a register, and those nodes. Most only pass the live range on.
+    paying_stops: Vec<usize>,
+    paying_nodes: Vec<usize>,
+    /// The node of each use that is copied from or to a register, with that and with what the copy costs.
+    copies: Vec<(usize, Reg, f32)>,
 }
 
 impl Assignment<'_> {
@@ -53,23 +59,24 @@ impl Assignment<'_> {
         let live_range = &self.live_ranges[id];
         let graph = self.graph(live_range);
         let mut cut = Cut::default();
-        let mut options: Vec<(f32, Reg, Vec<_>)> = Vec::new();
+        cut.reset(graph.nodes);
+        let mut options: Vec<(f32, u64, Reg)> = Vec::new();
         for &register in self.candidates(live_range) {
-            let obstacles = self.obstacles(live_range, &graph, register, &mut cut.work);
-            graph.weigh(&obstacles, &mut cut, false);
-            self.add_hints(live_range, &graph, register, &mut cut);
-            let hope = cut.bias.iter().filter(|&&bias| bias > 0.0).sum::<f32>() - self.toll(register);
-            cut.work += graph.stops.len() + obstacles.len();
-            if hope > 0.0 && !options.iter().any(|option| option.0 == hope && option.2 == obstacles) {
-                options.push((hope, register, obstacles));
+            let is_blocked = |start, end| self.is_blocked(live_range, register, start, end);
+            let hope = graph.hope(is_blocked, register, &mut cut.bias) - self.toll(register);
+            cut.work += graph.stops.len();
+            let sample = (hope > 0.0).then(|| graph.sample(is_blocked));
+            // Registers that look alike are mostly those that the same calls overwrite.
+            if let Some(sample) = sample.filter(|&sample| !options.iter().any(|it| (it.0, it.1) == (hope, sample))) {
+                options.push((hope, sample, register));
             }
         }
-        options.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.2.len().cmp(&b.2.len())));
+        options.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.count_ones().cmp(&b.1.count_ones())));
         let (mut best, mut best_gain) = (None, 0.01);
-        for (hope, register, obstacles) in options.into_iter().take(TRIED) {
+        for (hope, _, register) in options.into_iter().take(TRIED) {
             if hope > best_gain {
-                graph.weigh(&obstacles, &mut cut, true);
-                self.add_hints(live_range, &graph, register, &mut cut);
+                let obstacles = self.obstacles(live_range, &graph, register, &mut cut.work);
+                graph.weigh(&obstacles, register, &mut cut);
                 let gain = cut.solve() - self.toll(register);
                 if gain > best_gain {
                     (best, best_gain) = (Some((register, graph.region(&obstacles, &cut))), gain);
@@ -115,7 +122,7 @@ impl Assignment<'_> {
     fn graph(&self, live_range: &LiveRange) -> Graph {
         let (lifetimes, cfg) = (self.lifetimes, &self.context.cfg);
         let is_constant = self.webs.webs[live_range.web].is_constant;
-        let mut graph = Graph { stops: Vec::new(), nodes: 0 };
+        let mut graph = Graph::default();
         let mut bundle_nodes = Map::default();
         let mut uses = by_step(&live_range.life.uses).peekable();
         // A run is a stretch of one block with no gap of a whole step in it.
@@ -163,7 +170,31 @@ impl Assignment<'_> {
             }
             graph.stops.last_mut().into_iter().for_each(|last| last.link = None);
         }
+        for hint in &live_range.life.hints {
+            let Partner::Register(register) = hint.partner else { continue };
+            let stop = graph.stops.get(graph.stops.partition_point(|stop| stop.end <= hint.point));
+            let stop = stop.filter(|stop| stop.start <= hint.point);
+            graph.copies.extend(stop.map(|stop| (stop.node as usize, register, hint.weight)));
+        }
+        let mut pays = vec![false; graph.nodes];
+        graph.stops.iter().for_each(|stop| pays[stop.node as usize] |= stop.cost > 0.0);
+        graph.copies.iter().for_each(|copy| pays[copy.0] = true);
+        graph.paying_stops = (0..graph.stops.len()).filter(|&at| pays[graph.stops[at].node as usize]).collect();
+        graph.paying_nodes = (0..graph.nodes).filter(|&node| pays[node]).collect();
         graph
+    }
+
+    /// Whether one of the [`obstacles`](Self::obstacles) lies from `start` up to `end`.
+    fn is_blocked(&self, live_range: &LiveRange, register: Reg, start: Point, end: Point) -> bool {
+        if start >= end || self.matrix.is_idle(register, start, end) {
+            return false;
+        }
+        let segments = &live_range.life.segments;
+        let within = segments[segments.partition_point(|it| it.end <= start)..].iter().take_while(|it| it.start < end);
+        within.map(|it| Segment { start: it.start.max(start), end: it.end.min(end), ..*it }).any(|part| {
+            self.matrix.first_reserved(register, &part, part.start).is_some()
+                || self.matrix.owners(register, &part).any(|it| self.live_ranges[it.0].weight >= live_range.weight)
+        })
     }
 
     /// Where the live range cannot have the register, in order: it is reserved, or a live range that is no lighter has
@@ -197,17 +228,6 @@ impl Assignment<'_> {
         obstacles.sort();
         obstacles
     }
-
-    /// A use gains more from the register that it would otherwise be copied to or from.
-    fn add_hints(&self, live_range: &LiveRange, graph: &Graph, register: Reg, cut: &mut Cut) {
-        for hint in live_range.life.hints.iter().filter(|hint| matches!(hint.partner, Partner::Register(_))) {
-            let stop = graph.stops.get(graph.stops.partition_point(|stop| stop.end <= hint.point));
-            if let Some(stop) = stop.filter(|stop| stop.start <= hint.point) {
-                let is_saved = matches!(hint.partner, Partner::Register(wanted) if wanted == register);
-                cut.bias[stop.node as usize] += hint.weight * if is_saved { 0.3 } else { -0.3 };
-            }
-        }
-    }
 }
 
 /// Says whether ranges, asked for in order, meet an obstacle.
@@ -224,7 +244,38 @@ impl Graph {
         self.stops.get(self.stops.partition_point(|stop| stop.end < end)).map_or(Point::MAX, |stop| stop.start.max(end))
     }
 
-    fn weigh(&self, obstacles: &[(Point, Point)], cut: &mut Cut, with_links: bool) {
+    /// A use gains more from the register that it would otherwise be copied to or from.
+    fn add_copies(&self, register: Reg, bias: &mut [f32]) {
+        self.copies
+            .iter()
+            .for_each(|&(node, to, weight)| bias[node] += weight * if to == register { 0.3 } else { -0.3 });
+    }
+
+    /// The most that a cut can gain: what it would if no link joined two nodes.
+    fn hope(&self, is_blocked: impl Fn(Point, Point) -> bool, register: Reg, bias: &mut [f32]) -> f32 {
+        self.paying_nodes.iter().for_each(|&node| bias[node] = 0.0);
+        for &index in &self.paying_stops {
+            let (stop, before) = (&self.stops[index], self.stops[..index].last());
+            let enter = before.and_then(|before| before.link.filter(|_| is_blocked(before.end, stop.start)));
+            let own = if is_blocked(stop.start, stop.end) { f32::NEG_INFINITY } else { stop.cost };
+            let leave = stop.link.filter(|_| is_blocked(stop.end, self.stops[index + 1].start));
+            let bias = &mut bias[stop.node as usize];
+            *bias = *bias - enter.map_or(0.0, |link| link.1) + own - leave.map_or(0.0, |link| link.0);
+        }
+        self.add_copies(register, bias);
+        self.paying_nodes.iter().map(|&node| bias[node].max(0.0)).sum()
+    }
+
+    /// For up to 64 stops that lie evenly apart, whether there is an obstacle from there up to the next.
+    fn sample(&self, is_blocked: impl Fn(Point, Point) -> bool) -> u64 {
+        let picked = (0..self.stops.len()).step_by(self.stops.len().div_ceil(64).max(1));
+        picked.fold(0, |bits, index| {
+            let stop = &self.stops[index];
+            bits << 1 | u64::from(is_blocked(stop.start, stop.link.map_or(stop.end, |_| self.stops[index + 1].start)))
+        })
+    }
+
+    fn weigh(&self, obstacles: &[(Point, Point)], register: Reg, cut: &mut Cut) {
         cut.reset(self.nodes);
         let mut is_blocked = scanner(obstacles);
         for (index, stop) in self.stops.iter().enumerate() {
@@ -234,10 +285,11 @@ impl Graph {
             if is_blocked(stop.end, next.start) {
                 cut.bias[stop.node as usize] -= leave;
                 cut.bias[next.node as usize] -= enter;
-            } else if with_links && stop.node != next.node {
+            } else if stop.node != next.node {
                 cut.link(stop.node, next.node, leave, enter);
             }
         }
+        self.add_copies(register, &mut cut.bias);
     }
 
     fn region(&self, obstacles: &[(Point, Point)], cut: &Cut) -> Vec<(Point, Point)> {
