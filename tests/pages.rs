@@ -13,6 +13,11 @@ use std::path::Path;
 const LINKED: [&str; 4] = ["examples", "rules", "targets", "tests"];
 
 #[test]
+fn the_readme() {
+    run_page("README.md");
+}
+
+#[test]
 fn the_tutorial() {
     run_page("docs/tutorial.md");
 }
