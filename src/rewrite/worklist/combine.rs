@@ -286,7 +286,8 @@ fn gain(
     let allowance = rule.result.operations().saturating_sub(rule.pattern.root.operations());
     let gain = saving(dag, combiner.price, [old, new], first, if rule.counts_uses() { dag.len() } else { allowance })?;
     // These rules offer alternatives and no canonical forms, so only the price tells which way to go.
-    let is_alternative = rule.is_for_input || rule.is_for_loops;
+    let is_idiom = rule.only == Some(Purpose::Compile) && dag.node(old).ty.lanes > 0;
+    let is_alternative = rule.is_for_input || rule.is_for_loops || is_idiom;
     let least = i64::from(rule.is_for_input || rule.pattern.root.op() == Some(Op::Ends));
     if is_alternative && gain < least { Err(Refusal::Dearer) } else { Ok(gain) }
 }
