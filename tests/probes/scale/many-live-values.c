@@ -1,5 +1,5 @@
-// So many values are live through so many blocks that most stay in their spill slots. The loop also moves a long cycle of
-// phis at once.
+// So many values are live through so many blocks that most stay in their spill slots. Each is branched on as soon as it is
+// defined, and the loop moves a long cycle of phis at once.
 // CHECK: each 'agrees $target'
 #include <stdio.h>
 
@@ -11,7 +11,7 @@ static unsigned long state = 1, sum;
 __attribute__((noinline)) static unsigned long next(void) { return (state = state * 6364136223846793005 + 1) >> 9; }
 __attribute__((noinline)) static void note(unsigned long value) { sum = sum * 31 + value; }
 
-#define DEFINE(n) unsigned long v##n = next();
+#define DEFINE(n) unsigned long v##n = next(); if (!v##n) note(n);
 #define USE(n) if (next() & 1024) note(v##n ^ round);
 #define PASS(n) { unsigned long own = v##n; v##n = carried; carried = own; }
 

@@ -46,6 +46,7 @@ pub(super) fn resolve(
     resolver.moves_within_blocks();
     assignment.context.cfg.order.iter().for_each(|&block| resolver.moves_into(block, liveness));
     resolver.store_once();
+    resolver.store_residents(liveness);
     (resolver.steps(), resolver.spill_bytes)
 }
 
@@ -233,12 +234,7 @@ impl Resolver<'_> {
                     false => stores.extend((is_first && !self.is_stored_before(value, event.0)).then_some(event)),
                 }
             }
-            // A result in a fixed register is defined by a move, and is stored from that register.
-            let landing = self.landing(value);
-            let (step, from) = match landing {
-                Some(register) => (defined, Some(Location::Register(register))),
-                None => (defined - defined % STEP + STEP, self.place(value, defined)),
-            };
+            let (step, from) = self.once_defined(value);
             let cost: f32 = stores.iter().map(|store| lifetimes.price_at(store.0)).sum();
             if from == slot {
                 continue;
@@ -250,6 +246,27 @@ impl Resolver<'_> {
             } else {
                 self.moves.extend(stores);
             }
+        }
+    }
+
+    /// No edge moves a resident, and it may be in a register from its definition up to a branch. So it is stored at once.
+    fn store_residents(&mut self, liveness: &Liveness) {
+        let mut moves = std::mem::take(&mut self.moves);
+        moves.retain(|(.., it)| !liveness.is_resident(it.value) || Some(it.to) != self.slot_of(it.value));
+        self.moves = moves;
+        for value in self.code.insts.keys().filter(|&value| liveness.is_resident(value)) {
+            let ((step, from), slot) = (self.once_defined(value), self.slot_of(value));
+            self.add(step, Phase::Split, value, from, slot.filter(|_| from != slot));
+        }
+    }
+
+    /// The first step at which a value can be stored, and where it is then.
+    fn once_defined(&self, value: InstId) -> (Point, Option<Location>) {
+        let defined = self.assignment.lifetimes.definitions[value];
+        // A result in a fixed register is defined by a move, and is stored from that register.
+        match self.landing(value) {
+            Some(register) => (defined, Some(Location::Register(register))),
+            None => (defined - defined % STEP + STEP, self.place(value, defined)),
         }
     }
 
