@@ -11,9 +11,9 @@ use smallvec::SmallVec;
 use super::glue_written_by;
 use crate::codegen::mir::{Action, Arg, GlueCopy, InstId, Insts, Pin};
 use crate::ir::Block;
-use crate::support::arena::{Key, Map, Set};
+use crate::support::arena::{Arena, Key, Map, Set};
 use crate::support::diagnostic::{Error, Result};
-use crate::target::Target;
+use crate::target::{RegClassId, Target};
 
 /// While fewer values than this are live, a slow instruction may start up to `HEAD_START` places early.
 const RELAXED_PRESSURE: usize = 6;
@@ -51,6 +51,8 @@ pub(super) struct Scheduler {
     blocked: Vec<(bool, u32, u32, u32)>,
     live_glue: Vec<Live>,
     live_values: Set<InstId>,
+    /// How many of them each register class has.
+    pressure: Arena<RegClassId, usize>,
     /// The schedule, last instruction first.
     reversed: Vec<InstId>,
 }
@@ -72,6 +74,7 @@ impl Scheduler {
             return Ok(skeleton.to_vec());
         }
         self.build(insts, block, skeleton, floating);
+        self.pressure = Arena::filled(0, target.reg_classes.len());
         self.ready.push((false, 0, 0, skeleton.len() as u32 - 1));
         loop {
             match self.ready.pop() {
@@ -149,7 +152,9 @@ impl Scheduler {
         let Unit { id, before, place, saves, .. } = std::mem::take(&mut self.units[unit as usize]);
         self.reversed.extend(saves);
         self.reversed.push(id);
-        self.live_values.remove(&id);
+        if let Some(reg_class) = insts[id].reg_class.filter(|_| self.live_values.remove(&id)) {
+            self.pressure[reg_class] -= 1;
+        }
         if self.live_glue.iter().any(|live| live.producer == id) {
             self.live_glue.retain(|live| live.producer != id);
             self.ready.extend(self.blocked.drain(..));
@@ -160,8 +165,11 @@ impl Scheduler {
                 None => self.live_glue.push(Live { register, producer, readers: vec![id] }),
             }
         }
-        let operands = insts[id].args.iter().filter_map(Arg::register);
-        self.live_values.extend(operands.filter(|&operand| insts[operand].pin != Pin::Constant));
+        for operand in insts[id].args.iter().filter_map(Arg::register) {
+            if insts[operand].pin != Pin::Constant && self.live_values.insert(operand) {
+                insts[operand].reg_class.into_iter().for_each(|reg_class| self.pressure[reg_class] += 1);
+            }
+        }
         for earlier in before {
             let earlier_unit = &mut self.units[earlier as usize];
             earlier_unit.waiting -= 1;
@@ -177,7 +185,16 @@ impl Scheduler {
         let id = self.units[unit as usize].id;
         let inst = &insts[id];
         let is_live = |operand| insts[operand].pin == Pin::Constant || self.live_values.contains(&operand);
-        let frees_a_register = matches!(inst.pin, Pin::After(_)) && inst.operands().all(is_live);
+        // The other half is left to values that only pass through the block.
+        let is_crowded = |it: RegClassId| 2 * self.pressure[it] > target.reg_classes[it].registers.len();
+        let frees_a_register = match inst.pin {
+            Pin::After(_) => inst.operands().all(is_live),
+            // Its address takes the place of its value, and other loads mostly share it.
+            Pin::At(_) => {
+                inst.reg_class.is_some_and(is_crowded) && inst.operands().filter(|&it| !is_live(it)).count() <= 1
+            }
+            _ => false,
+        };
         let ends_glue = self.live_glue.iter().any(|live| live.producer == id);
         let is_tested =
             insts[user].described(target).is_some_and(|user| user.tests.is_some()) && matches!(inst.pin, Pin::After(_));
